@@ -1,0 +1,31 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+/** Outside the unit layer, `everpane` is the built library, as a user's program would get it. */
+const resolve = { alias: { everpane: fileURLToPath(new URL('dist/client.js', import.meta.url)) } };
+const server = { deps: { external: [/dist[\\/]client\.js$/] } };
+
+function layer(name: string, timeout: number, options = {}) {
+  return {
+    resolve,
+    test: {
+      name,
+      include: [`test/${name}/**/*.test.ts`],
+      testTimeout: timeout,
+      hookTimeout: timeout,
+      expect: { poll: { timeout: timeout / 2 } },
+      server,
+      ...options,
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
+    projects: [
+      layer('unit', 60_000),
+      layer('backend', 60_000),
+      layer('editor', 180_000, { fileParallelism: false }),
+    ],
+  },
+});
