@@ -58,7 +58,10 @@ function describeBuild(): void {
     if (statSync(file).isFile()) hash.update(relative(dist, file)).update(readFileSync(file));
   }
   const id = `${version}-${hash.digest('hex').slice(0, 12)}`;
-  writeFileSync(join(dist, 'build.json'), JSON.stringify({ version, id }) + '\n');
+  writeFileSync(
+    join(dist, 'build.json'),
+    JSON.stringify({ version, id, builtAt: Date.now() }) + '\n',
+  );
 }
 
 rmSync(dist, { recursive: true, force: true });

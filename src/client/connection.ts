@@ -1,0 +1,138 @@
+import type { Socket } from 'node:net';
+import { CancellationTokenSource, ErrorCodes, ResponseError } from 'vscode-jsonrpc/node';
+import { type ErrorCode, EverpaneError, messageOf } from '../protocol/errors';
+import type { Frame } from '../protocol/frames';
+import { LIMITS } from '../protocol/limits';
+import {
+  METHODS,
+  type MethodName,
+  type Notifications,
+  type ParamsIn,
+  type Result,
+} from '../protocol/methods';
+import { validate } from '../protocol/validate';
+import { Wire } from '../protocol/wire';
+
+/** A backend may answer with a whole history. */
+const MAX_ANSWER_BYTES = 2 * LIMITS.historyMegabytes * 1024 * 1024;
+
+/** After an abort, how long the backend has to say that the call had completed after all. */
+const ABORT_GRACE_MS = 1000;
+
+export interface Cancellable {
+  /** Ends the call with a `Cancelled` error, unless it completed or the pane was closed first. */
+  signal?: AbortSignal;
+}
+
+export interface ChannelListener {
+  frame?(frame: Frame): void;
+  text?(data: Buffer): void;
+  disconnected?(error: EverpaneError): void;
+}
+
+/** Typed requests and channels over one socket. */
+export class Connection {
+  readonly wire: Wire;
+  /** Settles when the socket has closed, whichever end closed it. */
+  readonly closed: Promise<void>;
+  private readonly channels = new Map<number, ChannelListener>();
+  private lastChannel = 0;
+
+  constructor(socket: Socket) {
+    let markClosed = (): void => {};
+    this.closed = new Promise((resolve) => (markClosed = resolve));
+    this.wire = new Wire(socket, MAX_ANSWER_BYTES, {
+      frame: (frame) => this.channels.get(frame.channel)?.frame?.(frame),
+      closed: () => {
+        for (const channel of this.channels.values()) channel.disconnected?.(disconnected());
+        markClosed();
+      },
+    });
+    this.on('text', ({ channel, data }) => this.channels.get(channel)?.text?.(data));
+  }
+
+  async request<M extends MethodName>(
+    method: M,
+    params: ParamsIn<M>,
+    { signal }: Cancellable = {},
+  ): Promise<Result<M>> {
+    checkRequest(method, params);
+    const cancellation = new CancellationTokenSource();
+    let grace: NodeJS.Timeout | undefined;
+    let abort = (): void => {};
+    try {
+      return await new Promise<Result<M>>((resolve, reject) => {
+        abort = () => {
+          cancellation.cancel();
+          grace = setTimeout(reject, ABORT_GRACE_MS, cancelled());
+        };
+        this.wire.rpc
+          .sendRequest<Result<M>>(method, params, cancellation.token)
+          .then(resolve, reject);
+        if (signal?.aborted) abort();
+        else signal?.addEventListener('abort', abort, { once: true });
+      });
+    } catch (error) {
+      throw this.translate(method, error);
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      clearTimeout(grace);
+    }
+  }
+
+  on<N extends keyof Notifications>(name: N, listener: (params: Notifications[N]) => void): void {
+    this.wire.rpc.onNotification(name, listener);
+  }
+
+  openChannel(listener: ChannelListener): number {
+    this.channels.set(++this.lastChannel, listener);
+    return this.lastChannel;
+  }
+
+  closeChannel(channel: number): void {
+    this.channels.delete(channel);
+  }
+
+  /** Sends what is queued, and does not wait for a backend that may be stopped. */
+  disconnect(): void {
+    this.wire.socket.destroySoon();
+  }
+
+  private translate(method: string, error: unknown): EverpaneError {
+    if (error instanceof EverpaneError) return error;
+    if (error instanceof ResponseError) {
+      const data = error.data as { code: ErrorCode; accepted?: number } | undefined;
+      if (data) return new EverpaneError(data.code, error.message, data.accepted);
+      if (error.code === ErrorCodes.MethodNotFound) {
+        return new EverpaneError(
+          'Unsupported',
+          `The running backend is too old for "${method}". It is replaced once no pane is running.`,
+        );
+      }
+    }
+    return this.wire.socket.destroyed
+      ? disconnected()
+      : new EverpaneError('Internal', messageOf(error));
+  }
+}
+
+/** The backend answers an oversized frame by hanging up, which would cost every attachment. */
+function checkRequest(method: MethodName, params: object): void {
+  validate(METHODS[method].params, params);
+  const bytes = Buffer.byteLength(JSON.stringify({ ...params, data: undefined }));
+  // Half a frame leaves room for the envelope, and is more than any system lets a program be given.
+  if (bytes > LIMITS.frameBytes / 2) {
+    throw new EverpaneError(
+      'LimitExceeded',
+      `This request has ${bytes} bytes, and the limit is ${LIMITS.frameBytes / 2}.`,
+    );
+  }
+}
+
+export function cancelled(): EverpaneError {
+  return new EverpaneError('Cancelled', 'The call was cancelled.');
+}
+
+function disconnected(): EverpaneError {
+  return new EverpaneError('Disconnected', 'The connection to the backend has closed.');
+}

@@ -1,0 +1,61 @@
+import { userInfo } from 'node:os';
+import type { Home } from '../protocol/home';
+import { locateHome } from '../protocol/home';
+import type { ParamsIn } from '../protocol/methods';
+import type { Links } from '../protocol/pane';
+import type { Size } from '../protocol/terminal';
+import { readBuild } from '../protocol/build';
+import { existsSync, realpathSync } from 'node:fs';
+import {
+  type Environment,
+  type EnvironmentOverlay,
+  layered,
+  withoutHostVariables,
+  withoutOuterHandles,
+} from './environment';
+
+/** What to run in a pane. */
+export interface ProgramOptions {
+  /** Found on the pane's own PATH, and never read by a shell. The default is the user's shell. */
+  program?: string;
+  args?: string[];
+  /** Laid over everything else, as given. Null removes a variable. */
+  env?: EnvironmentOverlay;
+  /** What to start from, in place of this process's environment without the editor's variables. */
+  baseEnv?: EnvironmentOverlay;
+  /** A new pane's default is 80×24. */
+  size?: Size;
+  /** A target that is a variable's value, or an entry of a list like PATH, becomes the link. */
+  links?: Links;
+}
+
+/** The id of the pane that this process runs in, if that is one of this instance's. */
+export function enclosingPane(home: Home): string | undefined {
+  const { root } = locateHome();
+  const sameInstance = existsSync(root) && realpathSync(root) === home.root;
+  return sameInstance ? process.env.EVERPANE_PANE : undefined;
+}
+
+/** Fills in the program and the whole environment, which the backend never takes from its own. */
+export function describeProgram(
+  home: Home,
+  options: ProgramOptions,
+): Omit<ParamsIn<'revive'>, 'pane'> {
+  const inPane = enclosingPane(home) !== undefined;
+  const env = layered(
+    withoutOuterHandles(options.baseEnv ?? withoutHostVariables(process.env, inPane)),
+    {
+      TERM: 'xterm-256color',
+      COLORTERM: 'truecolor',
+      TERM_PROGRAM: 'everpane',
+      TERM_PROGRAM_VERSION: readBuild().version,
+    },
+    options.env ?? {},
+  );
+  const { program = defaultShell(env), args, size, links } = options;
+  return { program, args, env, size, links };
+}
+
+function defaultShell(env: Environment): string {
+  return env.SHELL || userInfo().shell || '/bin/sh';
+}

@@ -1,0 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Build, buildSchema } from './handshake';
+import { validate } from './validate';
+
+/** Every bundle lies in one folder with the others, the addons and the shell scripts. */
+export const BUILD_DIRECTORY = __dirname;
+
+export function readBuild(): Build {
+  return validate(
+    buildSchema,
+    JSON.parse(readFileSync(join(BUILD_DIRECTORY, 'build.json'), 'utf8')),
+  );
+}

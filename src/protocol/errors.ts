@@ -1,0 +1,50 @@
+/** A later backend may add codes, so treat one that is not listed here as a general failure. */
+export type ErrorCode =
+  | 'InvalidArgument'
+  | 'LimitExceeded'
+  | 'Unsupported'
+  | 'Cancelled'
+  | 'ProgramNotFound'
+  | 'DirectoryNotFound'
+  | 'SpawnFailed'
+  | 'PaneNotFound'
+  | 'AmbiguousName'
+  | 'PaneFinished'
+  | 'PaneClosed'
+  | 'PaneRunning'
+  | 'PaneBusy'
+  | 'PaneShown'
+  | 'NoShellMarks'
+  | 'LeaseHeld'
+  | 'InputDenied'
+  | 'InputStalled'
+  | 'NoTarget'
+  | 'SlowPattern'
+  | 'UnsafeHome'
+  | 'BackendNotRunning'
+  | 'BackendUnavailable'
+  | 'Disconnected'
+  | 'Internal';
+
+/** Every failure that Everpane reports, on either side of the socket. */
+export class EverpaneError extends Error {
+  override readonly name = 'EverpaneError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    /** For a failed write: how many of its bytes reached the program. */
+    readonly accepted?: number,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of an Everpane or a system error, such as `PaneNotFound` or `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}

@@ -1,0 +1,40 @@
+import { constants } from 'node:os';
+import { EverpaneError } from './errors';
+import type { ExitStatus } from './pane';
+
+export type SignalTarget = 'foreground' | 'process';
+
+const NUMBERS: Record<string, number | undefined> = constants.signals;
+
+const VERBS: Record<string, string | undefined> = {
+  INTERRUPT: 'INT',
+  TERMINATE: 'TERM',
+  HANGUP: 'HUP',
+};
+
+/** A signal's name, or `SIG` and the number for one that has none. */
+export function signalName(number: number): string {
+  return Object.keys(NUMBERS).find((name) => NUMBERS[name] === number) ?? `SIG${number}`;
+}
+
+/** Takes `SIGINT`, `int`, `2` or `interrupt`. */
+export function parseSignal(text: string): NodeJS.Signals {
+  const word = text.trim().toUpperCase().replace(/^SIG/, '');
+  const name = /^\d+$/.test(word) ? signalName(Number(word)) : `SIG${VERBS[word] ?? word}`;
+  if (NUMBERS[name] === undefined) {
+    throw new EverpaneError(
+      'InvalidArgument',
+      `There is no signal "${text}". Try INT, TERM, KILL or HUP.`,
+    );
+  }
+  return name as NodeJS.Signals;
+}
+
+/** A status as a shell gives it: the exit code, or 128 plus the signal's number. */
+export function shellStatus({ exitCode, signal }: ExitStatus): number {
+  return signal === null ? (exitCode ?? 1) : 128 + (NUMBERS[signal] ?? Number(signal.slice(3)));
+}
+
+export function describeExit({ exitCode, signal }: ExitStatus): string {
+  return signal === null ? `exited with status ${exitCode}` : `was ended by ${signal}`;
+}
