@@ -40,9 +40,14 @@ export type Checkpoint = object;
 /** A pane's terminal as plain escape sequences, so that any later release can read it. */
 export interface SavedTerminal {
   size: Size;
-  /** The number of the first line in `history`. */
+  /** The oldest line still held. Stored lines before it were trimmed or cleared, and must go. */
+  first: number;
+  /**
+   * The number of the first line in `history`, which replaces any stored lines from there on. It is
+   * lower than asked for when a resize has pulled lines back onto the screen.
+   */
   from: number;
-  /** Settled logical lines, each complete in itself and ended by a line feed. */
+  /** Settled logical lines, each ended by a line feed. A line may span buffers. */
   history: Buffer[];
   /** One past the last line in `history`: the `from` of the next save. */
   to: number;
@@ -95,6 +100,6 @@ export interface TerminalModel {
   /** History from line `from` on, or from the oldest line if that has gone, and the screen. */
   save(from: number): SavedTerminal;
   /** Loads a save into a new terminal, keeping its line numbers. The listener hears nothing. */
-  restore(saved: SavedTerminal): void;
+  restore(saved: Omit<SavedTerminal, 'first'>): void;
   dispose(): void;
 }

@@ -1,0 +1,57 @@
+import type { Row } from './xterm';
+
+/** A sequence of the shell's that says where a prompt, a command or its output begins or ends. */
+export interface Mark {
+  /** The whole sequence, ended by BEL. */
+  readonly text: string;
+  /** Its place among all of the pane's marks, from 1. */
+  readonly order: number;
+  /** A mark is on a row, or at an offset in the history, or neither if its row was erased. */
+  row: Row | undefined;
+  x: number;
+  offset: number | undefined;
+}
+
+/** A screen full of one-line commands has a few hundred marks. Only a flood has more. */
+const MAX_MARKS = 1024;
+
+/** Where the marks are. */
+export class Marks {
+  /** Those on rows that xterm holds, oldest first. Checkpoints share it, so it is never changed. */
+  live: readonly Mark[] = [];
+  /** The order of the newest mark. */
+  count = 0;
+  /** The newest of those in the history, which a resize may bring back. */
+  private frozen: Mark[] = [];
+
+  add(text: string, row: Row | undefined, x: number): Mark {
+    const mark = { text, order: ++this.count, row, x, offset: undefined };
+    if (!row) return mark;
+    const [oldest] = this.live;
+    if (oldest && this.live.length >= MAX_MARKS) oldest.row = undefined;
+    this.live = [...this.live.slice(oldest?.row ? 0 : 1), mark];
+    return mark;
+  }
+
+  /** Takes the marks that pass a test off their rows, and returns them. */
+  remove(test: (mark: Mark) => boolean): Mark[] {
+    const removed = this.live.filter(test);
+    for (const mark of removed) mark.row = undefined;
+    if (removed.length) this.live = this.live.filter((mark) => mark.row);
+    return removed;
+  }
+
+  freeze(mark: Mark, offset: number): void {
+    mark.offset = offset;
+    if (this.frozen.push(mark) > 2 * MAX_MARKS) this.frozen = this.frozen.slice(MAX_MARKS);
+  }
+
+  /** Puts the marks that were found in the history from `offset` on back on rows. */
+  thaw(offset: number, found: Pick<Mark, 'text' | 'row' | 'x'>[]): void {
+    const thawed = found.toReversed().map((place): Mark => {
+      const known = (this.frozen.at(-1)?.offset ?? -1) >= offset ? this.frozen.pop() : undefined;
+      return Object.assign(known ?? { order: 0 }, place, { offset: undefined });
+    });
+    this.live = [...thawed.reverse(), ...this.live].sort((a, b) => a.order - b.order);
+  }
+}
