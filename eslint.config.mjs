@@ -39,7 +39,13 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.recommended,
   // Escape sequences are what this project parses.
-  { rules: { 'no-control-regex': 'off', eqeqeq: 'error' } },
+  {
+    rules: {
+      'no-control-regex': 'off',
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
+  },
   {
     files: ['src/**/*.ts'],
     extends: [ts.configs.recommendedTypeChecked],

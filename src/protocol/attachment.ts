@@ -62,7 +62,7 @@ export type AttachmentNotice =
 export const WINDOW_BYTES = 256 * 1024;
 
 /** A client acknowledges in steps, so that a keystroke's echo costs no frame in return. */
-export const ACK_STEP_BYTES = WINDOW_BYTES / 4;
+export const ACK_STEP_BYTES = 16 * 1024;
 
 /** Input is cut to this size, so that a paste does not hold up the connection's other frames. */
 export const INPUT_PIECE_BYTES = LIMITS.frameBytes / 16;

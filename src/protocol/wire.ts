@@ -25,8 +25,11 @@ const messageSchema = v.union([
   v.looseObject({ jsonrpc, id, method: v.optional(v.never()) }),
 ]);
 
-/** Messages are handled from a queue, which the close joins so that none before it is dropped. */
-const LAST_MESSAGE = '$/closed';
+/** The library handles messages from a queue. This one never crosses the socket, and marks a place. */
+const MARKER = '$/marker';
+
+/** Reading pauses while this many messages wait to be handled. */
+const QUEUED_MESSAGES = 256;
 
 type Envelope = Message & { params?: { data?: unknown }; result?: { data?: unknown } | null };
 
@@ -43,6 +46,8 @@ export class Wire {
   private readonly reader = new Reader();
   private payload: Buffer[] = [];
   private payloadBytes = 0;
+  private readonly markers: (() => void)[] = [];
+  private received = 0;
 
   constructor(
     readonly socket: Socket,
@@ -50,6 +55,7 @@ export class Wire {
     private readonly listener: WireListener,
   ) {
     this.rpc = createMessageConnection(this.reader, new Writer((m) => this.sendMessage(m)));
+    this.rpc.onNotification(MARKER, () => this.markers.shift()?.());
     this.rpc.listen();
     this.decoder = new FrameDecoder(maxMessageBytes, (frame) => this.receive(frame));
 
@@ -62,13 +68,13 @@ export class Wire {
       }
     });
     socket.on('error', (error) => (cause = error));
-    socket.once('close', () => {
-      this.rpc.onNotification(LAST_MESSAGE, () => {
+    // Messages that arrived before the close are still handled.
+    socket.once('close', () =>
+      this.afterQueue(() => {
         this.rpc.dispose();
         listener.closed(cause);
-      });
-      this.reader.deliver?.({ jsonrpc: '2.0', method: LAST_MESSAGE } as Message);
-    });
+      }),
+    );
   }
 
   set maxMessageBytes(bytes: number) {
@@ -81,6 +87,11 @@ export class Wire {
 
   sendJson(kind: FrameKind, channel: number, value: object): void {
     this.send(kind, channel, Buffer.from(JSON.stringify(value)));
+  }
+
+  private afterQueue(action: () => void): void {
+    this.markers.push(action);
+    this.reader.deliver?.({ jsonrpc: '2.0', method: MARKER } as Message);
   }
 
   private sendMessage(message: Envelope): void {
@@ -112,6 +123,10 @@ export class Wire {
       this.payload = [];
       this.payloadBytes = 0;
       this.reader.deliver?.(message);
+      if (++this.received % QUEUED_MESSAGES === 0) {
+        this.socket.pause();
+        this.afterQueue(() => this.markers.length === 0 && this.socket.resume());
+      }
     } else {
       this.listener.frame(frame);
     }

@@ -1,0 +1,71 @@
+import type { CancellationToken } from 'vscode-jsonrpc/node';
+import type { Pane } from './pane';
+import { waitOn } from './waiting';
+
+/** One page of text takes a few milliseconds to make, so other panes hardly notice. */
+export const PAGE_BYTES = 1024 * 1024;
+
+/** The screen is sent whole, so not after every read. */
+const SCREEN_MS = 20;
+
+export interface TextSink {
+  send(data: Buffer): void;
+  /** While this holds, lines wait in the history. */
+  congested(): boolean;
+}
+
+/** Sends each line as it settles, and the screen as it changes, until the pane has finished. */
+export async function watchText(
+  pane: Pane,
+  from: 'history' | 'screen',
+  sink: TextSink,
+  token: CancellationToken,
+): Promise<null> {
+  const { terminal } = pane;
+  let next = from === 'history' ? 0 : terminal.textRange().screen;
+  let timer: NodeJS.Timeout | undefined;
+  let caughtUp = (): void => {};
+
+  /** Sends a page of settled lines, and says whether that was the last. */
+  const sendSettled = (): boolean => {
+    const { screen } = terminal.textRange();
+    // A resize can pull settled lines back to the screen.
+    next = Math.min(next, screen);
+    if (sink.congested()) return false;
+    if (next < screen) {
+      const page = terminal.text(next, screen, PAGE_BYTES);
+      sink.send(page.data);
+      next = page.next;
+    }
+    return next >= screen;
+  };
+  const sendAll = (): void => {
+    const done = sendSettled();
+    timer = done ? undefined : setTimeout(sendAll, sink.congested() ? SCREEN_MS : 0);
+    if (!done) return;
+    const { screen, end } = terminal.textRange();
+    sink.send(terminal.text(screen, end, Infinity).data);
+    caughtUp();
+  };
+  const parsed = (): void => {
+    sendSettled();
+    timer ??= setTimeout(sendAll, SCREEN_MS);
+  };
+
+  return waitOn<null>(
+    pane,
+    token,
+    (settle) => {
+      caughtUp = () => settle.resolve(null);
+      timer ??= setTimeout(sendAll, 0);
+    },
+    () => {
+      pane.on('parsed', parsed);
+      sendAll();
+      return () => {
+        clearTimeout(timer);
+        pane.off('parsed', parsed);
+      };
+    },
+  );
+}

@@ -1,0 +1,10 @@
+import { procTable } from './proc-table';
+import { psTable } from './ps-table';
+import type { Platform } from './types';
+import { unixPlatform } from './unix';
+
+export function currentPlatform(): Platform {
+  // The variable lets the tests run on Linux the code that macOS depends on.
+  const hasProc = process.platform === 'linux' && !process.env.EVERPANE_WITHOUT_PROC;
+  return unixPlatform(hasProc ? procTable : psTable);
+}
