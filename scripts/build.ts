@@ -35,6 +35,7 @@ function bundle(): void {
     target: 'node20',
     external: ['vscode'],
     sourcemap: 'linked',
+    banner: { js: '#!/usr/bin/env node' },
     logLevel: 'warning',
   });
 }
@@ -66,5 +67,6 @@ function describeBuild(): void {
 
 rmSync(dist, { recursive: true, force: true });
 bundle();
+chmodSync(join(dist, 'cli.js'), 0o755);
 copyPrebuilds();
 describeBuild();

@@ -7,6 +7,7 @@ import type { HistoryLimits } from '../protocol/terminal';
 import type { Connection } from './connection';
 import { Pane } from './pane';
 import { type ProgramOptions, describeProgram, enclosingPane } from './program';
+import { type SearchHit, type SearchOptions, search } from './search';
 
 export interface SpawnOptions extends ProgramOptions {
   /** The default is this process's directory. */
@@ -76,6 +77,11 @@ export class Client {
     this.listeners.add(listener);
     await this.connection.request('subscribe', {});
     return () => void this.listeners.delete(listener);
+  }
+
+  /** Finds text in every pane, finished ones included. The matching is done in this process. */
+  search(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit> {
+    return search(this, text, options);
   }
 
   status(): Promise<BackendStatus> {

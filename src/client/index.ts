@@ -11,6 +11,7 @@ export type { Cancellable } from './connection';
 export type { EnvironmentOverlay } from './environment';
 export type { CommandResult, Lines, Pane, SignalOptions } from './pane';
 export type { ProgramOptions } from './program';
+export type { SearchHit, SearchOptions } from './search';
 export type { WaitForOptions } from './wait-for-text';
 export type { AttachOptions, AttachmentUpdate } from '../protocol/attachment';
 export type { BackendEvent, PaneEvent, Warning } from '../protocol/events';

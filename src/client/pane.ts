@@ -1,5 +1,5 @@
 import type { AttachOptions } from '../protocol/attachment';
-import { EverpaneError, codeOf } from '../protocol/errors';
+import { EverpaneError } from '../protocol/errors';
 import type { Home } from '../protocol/home';
 import { LIMITS } from '../protocol/limits';
 import type { ParamsIn, Revival, TextPage } from '../protocol/methods';
@@ -122,11 +122,7 @@ export class Pane {
 
   /** Ends the program, and erases the pane with its history. Closing it again does nothing. */
   async close(): Promise<void> {
-    try {
-      await this.connection.request('close', { pane: this.id });
-    } catch (error) {
-      if (codeOf(error) !== 'PaneNotFound') throw error;
-    }
+    await this.connection.request('close', { pane: this.id });
   }
 
   /** Starts a program, by default the user's shell, in a finished pane's last directory. */
@@ -147,7 +143,7 @@ export class Pane {
     return (await this.connection.request('screen', { pane: this.id })).data.toString();
   }
 
-  /** What an attach would replay, with at most `lines` of history. */
+  /** What an attach would replay after its reset, with at most `lines` of history. */
   async snapshot(lines?: number): Promise<Buffer> {
     return (await this.connection.request('snapshot', { pane: this.id, lines })).data;
   }

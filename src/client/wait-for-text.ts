@@ -1,5 +1,5 @@
 import { EverpaneError } from '../protocol/errors';
-import { boundedMatch } from './bounded-match';
+import { boundedMatch } from './pattern';
 import type { Cancellable, Connection } from './connection';
 
 export interface WaitForOptions extends Cancellable {

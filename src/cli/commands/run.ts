@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { shellWord } from '../../protocol/text';
+import { PANE_HELP, examples, timeout } from '../arguments';
+import { note, print } from '../output';
+import { withPane, withTimeout } from '../session';
+
+export function runCommand(cli: Command): void {
+  cli
+    .command('run')
+    .description('type a command into an idle shell, print its output, and exit with its status')
+    .usage('<PANE> [options] -- COMMAND')
+    .argument('<PANE>', PANE_HELP)
+    .argument('<COMMAND...>', 'one word is typed as it is; several are quoted for the shell')
+    .option(
+      '--timeout <SECONDS>',
+      'give up with status 124, and leave the command running',
+      timeout,
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'everpane run work -- git status --short',
+        "everpane run work --timeout 60 -- 'make | tail -1'",
+      ),
+    )
+    .action((reference: string, words: string[], options: { timeout?: number }) =>
+      withPane(reference, (pane) =>
+        withTimeout(options.timeout, async (signal) => {
+          const line = (words.length === 1 ? words : words.map(shellWord)).join(' ');
+          const { output, exitCode, truncated } = await pane.run(line, { signal });
+          await print(output);
+          if (truncated) note("The start of the output is missing: it outgrew the pane's history.");
+          process.exitCode = exitCode ?? 0;
+        }),
+      ),
+    );
+}

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { examples } from '../arguments';
+import { jsonLine, note, print, table } from '../output';
+import { withRunningBackend } from '../session';
+
+export function statusCommand(cli: Command): void {
+  cli
+    .command('status')
+    .description('say whether the backend is running; never starts it')
+    .option('--json', 'print an object')
+    .addHelpText('after', examples('everpane status --json | jq .livePanes'))
+    .action(async ({ json }: { json?: boolean }) => {
+      const status = await withRunningBackend((client) => client.status());
+      const { pid = null, build, socket = null, livePanes = 0, warnings = [] } = status ?? {};
+      if (json) {
+        const version = build?.version ?? null;
+        await print(jsonLine({ running: status !== undefined, pid, version, socket, livePanes }));
+      } else if (status) {
+        await print(
+          table([
+            ['Backend', `running, pid ${status.pid}`],
+            ['Version', status.build.version],
+            ['Socket', status.socket],
+            ['Panes', `${status.livePanes} running, ${status.finishedPanes} finished`],
+          ]),
+        );
+      } else {
+        await print('No backend is running.\n');
+      }
+      for (const { message } of warnings) note(message);
+    });
+}
