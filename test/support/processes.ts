@@ -1,0 +1,36 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { expect, vi } from 'vitest';
+
+function ps(...args: string[]) {
+  return spawnSync('ps', args, { encoding: 'utf8' }).stdout.trim();
+}
+
+/** A zombie counts as gone, since a container may have nothing that reaps orphans. */
+export function isAlive(pid: number) {
+  try {
+    process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+  return process.platform === 'win32' || /^[^Z]/.test(ps('-o', 'stat=', '-p', String(pid)));
+}
+
+/** No event tells of the end of a process that is not our child. */
+export async function untilGone(pid: number) {
+  await vi.waitFor(() => expect(isAlive(pid)).toBe(false), { timeout: 20_000, interval: 20 });
+}
+
+/** The pids of a process's children, zombies included. */
+export function childrenOf(pid: number) {
+  return ps('-A', '-o', 'ppid=,pid=')
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/).map(Number))
+    .flatMap(([parent, child]) => (parent === pid ? [child] : []));
+}
+
+export function descriptorCount(pid: number) {
+  if (process.platform === 'linux') return readdirSync(`/proc/${pid}/fd`).length;
+  const { stdout } = spawnSync('lsof', ['-p', String(pid), '-Ff'], { encoding: 'utf8' });
+  return stdout.match(/^f\d+$/gm)?.length ?? 0;
+}
