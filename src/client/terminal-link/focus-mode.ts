@@ -1,0 +1,11 @@
+export const REPORT_FOCUS = '\x1b[?1004h';
+
+/** A private mode list with 1004 in it, a full reset or a soft reset. */
+const SWITCH = /\x1b(?:\[\?(?:\d*;)*1004(?:;\d*)*([hl])|c|\[!p)/g;
+
+/** Whether this output leaves focus reports on or off. Undefined if it does not touch them. */
+export function focusModeAfter(output: Buffer): boolean | undefined {
+  let mode: boolean | undefined;
+  for (const [, letter] of output.toString('latin1').matchAll(SWITCH)) mode = letter === 'h';
+  return mode;
+}

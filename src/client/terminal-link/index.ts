@@ -1,0 +1,1 @@
+export { TerminalLink, type TerminalLinkOptions } from './terminal-link';

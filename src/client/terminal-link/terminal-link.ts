@@ -1,0 +1,127 @@
+import type { Appearance } from '../../protocol/terminal';
+import type { AttachmentItem } from '../attachment';
+import { REPORT_FOCUS, focusModeAfter } from './focus-mode';
+import { Pacer } from './pacer';
+import { APPEARANCE_QUERIES, splitInput, unfinishedLength, withAnswer } from './replies';
+
+/** How long the rest of a reply may take. After it, what came was the Escape key. */
+const ESCAPE_MS = 50;
+
+export interface TerminalLinkOptions {
+  /** Writes to the terminal. */
+  write(data: Buffer | string): void;
+  /** Takes what is meant for the program: keys, pastes, and the reports that it asked for. */
+  input(data: Buffer): void;
+  /** With this, the terminal always reports its focus. The program hears it only if it asked. */
+  focus?(focused: boolean): void;
+  /** For a terminal that may never answer: how long to wait for a first answer before not pacing. */
+  patienceMs?: number;
+}
+
+/**
+ * A client's side of its own terminal. It paces output by the terminal's answers, asks what the
+ * terminal looks like, and keeps both kinds of answer out of the program's input.
+ *
+ *     onTerminalData((data) => link.receive(data));
+ *     for await (const item of attachment) await link.show(item);
+ */
+export class TerminalLink {
+  private readonly pacer: Pacer;
+  private appearance: Appearance = {};
+  /** Replays that the terminal has not got through. What they provoke is not news to the program. */
+  private replays = 0;
+  private inReplay = false;
+  private programWantsFocus = false;
+  private held = '';
+  private holdTimer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: TerminalLinkOptions) {
+    this.pacer = new Pacer((data) => options.write(data), options.patienceMs);
+    if (options.focus) options.write(REPORT_FOCUS);
+  }
+
+  /** Give it every item of an attachment, and wait for it before reading the next. */
+  show(item: AttachmentItem): Promise<void> | undefined {
+    if (item.type === 'output') {
+      const caughtUp = this.pacer.send(item.data);
+      if (this.options.focus) this.keepFocusReports(item.data);
+      return caughtUp;
+    }
+    if ((item.type === 'snapshot' || item.type === 'skip') && !this.inReplay) {
+      this.inReplay = true;
+      this.replays++;
+    } else if (item.type === 'live' && this.inReplay) {
+      this.inReplay = false;
+      this.pacer.probe(() => this.replays--);
+    }
+    return undefined;
+  }
+
+  /** Give it everything that the terminal sends, cut anywhere. */
+  receive(data: Buffer): void {
+    clearTimeout(this.holdTimer);
+    const text = this.held + data.toString('latin1');
+    const end = text.length - (this.pacer.expectsAnswer ? unfinishedLength(text) : 0);
+    this.held = text.slice(end);
+    if (this.held) this.holdTimer = setTimeout(() => this.release(), ESCAPE_MS);
+    this.sort(text.slice(0, end));
+  }
+
+  /** The terminal's colours, cell size and version, as far as it tells them. */
+  async askAppearance(): Promise<Appearance> {
+    this.options.write(APPEARANCE_QUERIES);
+    await this.drained();
+    return this.appearance;
+  }
+
+  /** Returns once the terminal has dealt with everything so far, and has no answer left to give. */
+  drained(): Promise<void> {
+    return new Promise((resolve) => this.pacer.probe(resolve));
+  }
+
+  dispose(): void {
+    clearTimeout(this.holdTimer);
+    this.pacer.giveUp();
+  }
+
+  private release(): void {
+    const { held } = this;
+    this.held = '';
+    this.sort(held);
+  }
+
+  private sort(text: string): void {
+    let input = '';
+    for (const piece of splitInput(text)) {
+      switch (piece.type) {
+        case 'keys':
+          input += piece.text;
+          break;
+        case 'report':
+          if (this.replays === 0) input += piece.text;
+          break;
+        case 'focus':
+          this.options.focus?.(piece.focused);
+          if (this.replays === 0 && (this.programWantsFocus || !this.options.focus))
+            input += piece.text;
+          break;
+        case 'answer':
+          this.appearance = withAnswer(this.appearance, piece.fields);
+          break;
+        case 'probe':
+          this.pacer.answered();
+      }
+    }
+    if (input) this.options.input(Buffer.from(input, 'latin1'));
+  }
+
+  private keepFocusReports(output: Buffer): void {
+    const wanted = focusModeAfter(output);
+    this.programWantsFocus = wanted ?? this.programWantsFocus;
+    if (wanted !== false) return;
+    // Switching them back on provokes a report, which the program may be listening for by then.
+    this.options.write(REPORT_FOCUS);
+    this.replays++;
+    this.pacer.probe(() => this.replays--);
+  }
+}
