@@ -1,0 +1,92 @@
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { Missing, findOnPath, isProgram, root, run } from './programs';
+
+/** The programs that the tests drive, each with its package in Debian and in conda-forge. */
+const DRIVEN = {
+  zsh: ['zsh', 'zsh'],
+  fish: ['fish', 'fish'],
+  htop: ['htop', 'htop'],
+  fzf: ['fzf', 'fzf'],
+  vim: ['vim', 'vim'],
+  less: ['less', 'less'],
+  tmux: ['tmux', 'tmux'],
+  git: ['git', 'git'],
+  ps: ['procps', 'procps-ng'],
+  'ssh-agent': ['openssh-client', 'openssh'],
+} as const;
+
+const CODE_SERVER_PREFIX = join(root, '.cache/code-server');
+const PROGRAMS_PREFIX = join(root, '.cache/programs');
+
+function fromDebian(packages: string[]): boolean {
+  if (process.getuid?.() !== 0 || !findOnPath('apt-get')) return false;
+  console.log(`Installing ${packages.join(', ')} with apt-get.`);
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+  run('apt-get', ['update', '-qq'], env);
+  return run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], env);
+}
+
+function fromCondaForge(prefix: string, packages: string[]): boolean {
+  const installer = findOnPath('micromamba', 'mamba', 'conda');
+  if (!installer) return false;
+  console.log(`Installing ${packages.join(', ')} from conda-forge into ${prefix}.`);
+  const channel = ['--override-channels', '-c', 'conda-forge'];
+  return run(installer, ['create', '-y', '-q', '-p', prefix, ...channel, ...packages]);
+}
+
+export function findCodeServer(): string | undefined {
+  return findOnPath('code-server') ?? [join(CODE_SERVER_PREFIX, 'bin/code-server')].find(isProgram);
+}
+
+export function obtainCodeServer(): string {
+  if (!findCodeServer()) fromCondaForge(CODE_SERVER_PREFIX, ['code-server']);
+  const found = findCodeServer();
+  if (found) return found;
+  throw new Missing(
+    'code-server is needed. Put it on PATH (macOS: brew install code-server), or install ' +
+      'micromamba, mamba or conda, and this command will fetch it from conda-forge.',
+  );
+}
+
+function findBrowser(): string | undefined {
+  return [
+    process.env.EVERPANE_TEST_BROWSER,
+    findOnPath('chromium', 'chromium-browser', 'google-chrome', 'microsoft-edge'),
+    '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+    chromium.executablePath(),
+  ].find((file) => file && isProgram(file));
+}
+
+export function obtainBrowser(): string {
+  if (!findBrowser() && !fromDebian(['chromium', 'fonts-dejavu-core'])) {
+    console.log("Installing Playwright's Chromium.");
+    run(process.execPath, [
+      join(root, 'node_modules/playwright-core/cli.js'),
+      'install',
+      'chromium',
+    ]);
+  }
+  const found = findBrowser();
+  if (found) return found;
+  throw new Missing(
+    'Chromium or Chrome is needed. Install it (Debian: sudo apt-get install chromium), or set ' +
+      'EVERPANE_TEST_BROWSER to its path.',
+  );
+}
+
+/** Puts every program that the tests drive on this process's PATH. */
+export function obtainDrivenPrograms(): void {
+  const lacking = () => Object.entries(DRIVEN).filter(([program]) => !findOnPath(program));
+  const debian = () => lacking().map(([, [name]]) => name);
+  if (lacking().length === 0) return;
+  // Creating the prefix replaces it, so it gets all that the machine itself lacks.
+  const conda = lacking().map(([, [, name]]) => name);
+  process.env.PATH += delimiter + join(PROGRAMS_PREFIX, 'bin');
+  if (lacking().length > 0 && !fromDebian(debian())) fromCondaForge(PROGRAMS_PREFIX, conda);
+  if (lacking().length === 0) return;
+  throw new Missing(
+    `The tests drive programs that are not on PATH. Install them with your package manager, as in:\n` +
+      `  sudo apt-get install ${debian().join(' ')}`,
+  );
+}
