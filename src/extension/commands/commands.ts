@@ -1,0 +1,104 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import type { Pane, PaneInfo } from '../../client';
+import { locateHome, resolvePath } from '../../protocol/home';
+import { makeDefaultProfile } from '../first-run';
+import { log } from '../log';
+import { pickStartingDirectory } from '../shell/directory';
+import { labelOf } from '../tabs/label';
+import type { Tabs } from '../tabs/tabs';
+import { askColor, askIcon, askName, askSignal, confirmEnding } from './dialogs';
+import { pickPane } from './pick-pane';
+import type { Handler } from './register';
+import { namedPane, targetPane } from './target';
+
+const newTerminalSchema = v.object({ cwd: v.optional(v.string()), name: v.optional(v.string()) });
+
+/** Every command about panes and tabs, by its id after `everpane.`. */
+export function paneCommands(tabs: Tabs): Record<string, Handler> {
+  const { backend } = tabs;
+
+  /** A command whose first argument may name a pane. A second one answers its question. */
+  function onPane(
+    verb: string,
+    action: (pane: Pane, info: PaneInfo, answer: string | undefined) => unknown,
+  ): Handler {
+    return async (argument, answer) => {
+      const info = await targetPane(tabs, argument, `The pane to ${verb}`);
+      const given = typeof answer === 'string' ? answer : undefined;
+      if (info) await action(await backend.pane(info.id), info, given);
+    };
+  }
+
+  function setNote(key: string, ask: () => Promise<string | null | undefined>): Handler {
+    return onPane('change', async (pane, _, answer) => {
+      const value = answer ?? (await ask());
+      if (value !== undefined) await pane.update({ meta: { [key]: value || null } });
+    });
+  }
+
+  return {
+    async newTerminal(argument) {
+      const { cwd, name } = v.is(newTerminalSchema, argument) ? argument : {};
+      const directory = cwd ? resolvePath(cwd) : await pickStartingDirectory();
+      if (directory) tabs.create(directory, name || undefined);
+    },
+    async openInFolder(clicked, selected) {
+      const uris = [selected, clicked].flat().filter((uri) => uri instanceof vscode.Uri);
+      const folders = uris.map(({ fsPath }) =>
+        statSync(fsPath).isDirectory() ? fsPath : dirname(fsPath),
+      );
+      if (folders.length === 0) await vscode.commands.executeCommand('everpane.newTerminal');
+      for (const folder of new Set(folders)) tabs.create(folder);
+    },
+    split: onPane('split', async ({ id }) => {
+      await tabs.show(id);
+      const parent = tabs.forPane(id);
+      if (parent) tabs.split(parent);
+    }),
+    async attach(argument) {
+      const pane =
+        (await namedPane(tabs, argument)) ?? (await pickPane(tabs, 'The pane to attach to'));
+      if (pane) await tabs.show(pane.id);
+    },
+    detach: onPane('detach', ({ id }) => tabs.detach(id)),
+    rename: onPane('rename', async (pane, info, answer) => {
+      const name = answer ?? (await askName(info));
+      if (name !== undefined) await pane.update({ name: name || null });
+    }),
+    changeIcon: setNote('icon', askIcon),
+    changeColor: setNote('color', askColor),
+    clear: onPane('clear', (pane) => pane.clear()),
+    interrupt: onPane('interrupt', (pane) => pane.interrupt()),
+    terminate: onPane('terminate', (pane) => pane.terminate()),
+    kill: onPane('kill', (pane) => pane.kill()),
+    hangUp: onPane('hang up', (pane) => pane.hangup()),
+    sendSignal: onPane('signal', async (pane, _, answer) => {
+      const signal = answer ?? (await askSignal());
+      if (signal) await pane.signal(signal);
+    }),
+    async closePane(argument) {
+      const pane = (await namedPane(tabs, argument)) ?? (await pickPane(tabs, 'The pane to close'));
+      if (!pane) return;
+      // A caller that gives an id has made up its mind.
+      const ask = pane.busy && typeof argument !== 'string';
+      if (ask && !(await confirmEnding(`Close "${labelOf(pane)}"?`, 'Close Pane', [pane]))) return;
+      await (await backend.pane(pane.id)).close();
+    },
+    async stopBackend() {
+      const client = backend.current;
+      if (!client) return void vscode.window.showInformationMessage('No backend is connected.');
+      const running = (await client.list()).filter((pane) => pane.state === 'running');
+      if (await confirmEnding("Stop Everpane's backend?", 'Stop Backend', running))
+        await client.shutdown({ force: running.length > 0 });
+    },
+    async showLog() {
+      log.show(true);
+      const file = locateHome().log;
+      if (existsSync(file)) await vscode.window.showTextDocument(vscode.Uri.file(file));
+    },
+    makeDefault: makeDefaultProfile,
+  };
+}

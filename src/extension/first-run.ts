@@ -1,0 +1,37 @@
+import * as vscode from 'vscode';
+import {
+  DEFAULT_PROFILE_SETTING,
+  PROFILE_TITLE,
+  everpaneSettings,
+  isDefaultProfile,
+  terminalSettings,
+} from './settings';
+
+const OFFERED = 'offeredDefaultProfile';
+
+/** Makes every new terminal a pane, with the shell that new terminals have had so far. */
+export async function makeDefaultProfile(): Promise<void> {
+  const { Global } = vscode.ConfigurationTarget;
+  const previous = terminalSettings().inspect<string>(DEFAULT_PROFILE_SETTING)?.globalValue;
+  if (previous && previous !== PROFILE_TITLE && !everpaneSettings().get('profile'))
+    await everpaneSettings().update('profile', previous, Global);
+  await terminalSettings().update(DEFAULT_PROFILE_SETTING, PROFILE_TITLE, Global);
+}
+
+/** Asks once, whatever the answer. */
+export async function offerDefaultProfile(context: vscode.ExtensionContext): Promise<void> {
+  if (context.globalState.get(OFFERED)) return;
+  await context.globalState.update(OFFERED, true);
+  if (isDefaultProfile()) return;
+  const choice = await vscode.window.showInformationMessage(
+    'Make Everpane the default terminal profile? New terminals will then outlive the editor.',
+    'Make Default',
+    'Learn More',
+  );
+  if (choice === 'Make Default') await makeDefaultProfile();
+  if (choice === 'Learn More')
+    await vscode.commands.executeCommand(
+      'workbench.action.openWalkthrough',
+      `${context.extension.id}#start`,
+    );
+}

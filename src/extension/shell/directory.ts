@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import * as vscode from 'vscode';
+import { resolvePath } from '../../protocol/home';
+import { terminalSettings } from '../settings';
+import { substitute } from './variables';
+
+/** The folder of the file being edited, or else the first: the editor's choice for a terminal. */
+export function activeFolder(): vscode.WorkspaceFolder | undefined {
+  const file = vscode.window.activeTextEditor?.document.uri;
+  return (
+    (file && vscode.workspace.getWorkspaceFolder(file)) ?? vscode.workspace.workspaceFolders?.[0]
+  );
+}
+
+export function folderOf(directory: string): vscode.WorkspaceFolder | undefined {
+  return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(directory)) ?? activeFolder();
+}
+
+/** Where a new terminal for this folder starts, by `terminal.integrated.cwd`. */
+export function startingDirectory(folder = activeFolder()): string {
+  const root = folder?.uri.scheme === 'file' ? folder.uri.fsPath : homedir();
+  const cwd = substitute(terminalSettings(folder?.uri).get('cwd', ''), folder);
+  // A variable with no value, such as the file's directory with no file open, leaves the default.
+  if (/\$\{.*\}/.test(cwd)) return root;
+  return resolvePath(isAbsolute(cwd) || cwd.startsWith('~') ? cwd : join(root, cwd));
+}
+
+/** Where a split starts, by `terminal.integrated.splitCwd`. */
+export function splitDirectory(parent: { initial: string | undefined; current: string }): string {
+  const rule = terminalSettings().get('splitCwd');
+  const wanted = rule === 'initial' ? parent.initial : parent.current;
+  if (rule !== 'workspaceRoot' && wanted && existsSync(wanted)) return wanted;
+  return folderOf(parent.current)?.uri.fsPath ?? homedir();
+}
+
+/** Asks which folder is meant if there are several. Gives nothing if the user cancels. */
+export async function pickStartingDirectory(): Promise<string | undefined> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (new Set(folders.map((folder) => startingDirectory(folder))).size <= 1)
+    return startingDirectory();
+  const placeHolder = 'Select current working directory for new terminal';
+  const folder = await vscode.window.showWorkspaceFolderPick({ placeHolder });
+  return folder && startingDirectory(folder);
+}

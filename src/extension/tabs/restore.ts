@@ -1,0 +1,172 @@
+import * as vscode from 'vscode';
+import type { BackendEvent, PaneInfo } from '../../client';
+import { codeOf } from '../../protocol/errors';
+import { Owner, until } from '../disposables';
+import { logError } from '../notices';
+import { activeFolder } from '../shell/directory';
+import type { WindowEnvironment } from '../shell/environment';
+import {
+  FOLDERLESS,
+  type Place,
+  currentWorkspace,
+  notesOf,
+  placeKey,
+  placeOf,
+  wantsTab,
+} from './notes';
+import { Remains } from './remains';
+import type { Tab } from './tab';
+import type { Tabs } from './tabs';
+
+/** A panel that comes on screen later than this was opened by the user, who wants the focus there. */
+const STARTUP_MS = 3000;
+
+/** Gives this workspace's panes their tabs: all at the start, and later those made elsewhere. */
+export class Restorer extends Owner {
+  private readonly lifetime = new AbortController();
+  private readonly remains: Remains;
+  /** Each pane is considered once, so that a tab which has been closed stays closed. */
+  private readonly considered = new Set<string>();
+  private started = false;
+  private markRestored = (): void => {};
+
+  /** Settles once the first tabs have been asked for. */
+  readonly restored = new Promise<void>((resolve) => (this.markRestored = resolve));
+  /** True while the editor may still ask for a terminal because it found the panel empty. */
+  fillingPanel = false;
+
+  constructor(
+    private readonly tabs: Tabs,
+    private readonly environment: WindowEnvironment,
+    private readonly state: vscode.Memento,
+  ) {
+    super();
+    this.remains = this.own(new Remains(tabs, state));
+    this.own({ dispose: () => this.lifetime.abort() });
+    this.own(tabs.backend.onDidChange((event) => this.follow(event)));
+  }
+
+  private follow(event: BackendEvent): void {
+    if (event.type === 'created') this.adopt([event.pane]);
+    if (event.type !== 'sync') return;
+    if (this.started) return this.adopt(event.panes);
+    this.started = true;
+    for (const { id } of event.panes) this.considered.add(id);
+    this.restore(event.panes).catch(logError).finally(this.markRestored);
+  }
+
+  /** Panes that another window on this workspace made, or the CLI from inside one of ours. */
+  private adopt(panes: PaneInfo[]): void {
+    const own = [...this.tabs.all].map((tab) => tab.nonce);
+    for (const pane of panes) {
+      if (this.considered.has(pane.id)) continue;
+      this.considered.add(pane.id);
+      if (!wantsTab(pane) || own.includes(notesOf(pane).nonce ?? '')) continue;
+      if (currentWorkspace() === FOLDERLESS && !this.tabs.forPane(pane.parent ?? '')) continue;
+      this.place(pane, { order: this.tabs.layout.nextOrder(), ...placeOf(pane) });
+    }
+  }
+
+  private async restore(all: PaneInfo[]): Promise<void> {
+    const panes = await this.unclaimed(
+      (await this.carryOver(all)).filter((pane) => wantsTab(pane)),
+    );
+    const covered = vscode.window.visibleTextEditors;
+    const tabs = panes
+      .map((pane) => ({ pane, place: { order: pane.createdAt, ...placeOf(pane) } }))
+      .sort((a, b) => a.place.order - b.place.order)
+      .map(({ pane, place }) => this.place(pane, place));
+    const inPanel = tabs.filter((tab) => tab.place.column === undefined);
+    this.fillingPanel = inPanel.length > 0;
+    this.tabs.layout.awaitedFront = inPanel.find((tab) => tab.place.front);
+    this.finish(tabs, covered).catch((error: unknown) => {
+      if (!this.lifetime.signal.aborted) logError(error);
+    });
+  }
+
+  private place(pane: PaneInfo, place: Place): Tab {
+    const { group, column } = place;
+    const neighbour = [...this.tabs.all].findLast((tab) => group && tab.place.group === group);
+    const location =
+      column !== undefined
+        ? { viewColumn: column, preserveFocus: true }
+        : neighbour?.terminal
+          ? { parentTerminal: neighbour.terminal }
+          : vscode.TerminalLocation.Panel;
+    return this.tabs.open(pane, place, { location, restored: true });
+  }
+
+  private async finish(tabs: Tab[], covered: readonly vscode.TextEditor[]): Promise<void> {
+    if (tabs.length > 0) {
+      // This learns where old shells' links should point. It also waits in the same line, inside
+      // the editor, as a request for a terminal to fill the panel, and behind it.
+      void this.environment
+        .resolve(activeFolder(), {})
+        .catch(logError)
+        .finally(() => (this.fillingPanel = false));
+    }
+    const settled = (tab: Tab): boolean => tab.isOpen || !this.tabs.all.has(tab);
+    await until(() => tabs.every(settled), [this.tabs.onDidChange], this.lifetime.signal);
+    // Only now, since the editor closes a panel that loses its last terminal.
+    this.remains.clear();
+    this.arrangeEditorArea(tabs, covered);
+    await this.activateInPanel();
+  }
+
+  /** Opening a terminal in the editor area puts it in front of whatever was there. */
+  private arrangeEditorArea(tabs: Tab[], covered: readonly vscode.TextEditor[]): void {
+    for (const column of new Set(tabs.flatMap((tab) => tab.place.column ?? []))) {
+      const front = tabs.find(({ place }) => place.column === column && place.front);
+      const editor = covered.find(({ viewColumn }) => Number(viewColumn) === column);
+      if (front) front.terminal?.show(true);
+      else if (editor) void vscode.window.showTextDocument(editor.document, column, true);
+    }
+  }
+
+  /** Making a terminal the active one also opens the panel, so it waits until that is open. */
+  private async activateInPanel(): Promise<void> {
+    const { layout, all } = this.tabs;
+    const front = layout.awaitedFront;
+    if (!front) return;
+    const deadline = Date.now() + STARTUP_MS;
+    const onScreen = (): Tab | undefined =>
+      [...all].find((tab) => tab.place.column === undefined && tab.pty.isShown);
+    await until(onScreen, [this.tabs.onDidChange], this.lifetime.signal);
+    layout.awaitedFront = undefined;
+    const shown = onScreen();
+    if (all.has(front) && shown && !shown.wasAskedFor && shown !== front)
+      front.terminal?.show(Date.now() < deadline);
+  }
+
+  /** Windows without a folder share their panes out: each takes those that no other shows. */
+  private async unclaimed(panes: PaneInfo[]): Promise<PaneInfo[]> {
+    if (currentWorkspace() !== FOLDERLESS) return panes;
+    const free = await Promise.all(
+      panes.map(async ({ id }) => {
+        try {
+          const pane = await this.tabs.backend.pane(id);
+          (await pane.attach({ exclusive: true, defer: true })).detach();
+          return true;
+        } catch (error) {
+          return codeOf(error) !== 'PaneShown';
+        }
+      }),
+    );
+    return panes.filter((_, index) => free[index]);
+  }
+
+  /** Adding a folder to a window, or saving its workspace, changes the URI but keeps the state. */
+  private async carryOver(panes: PaneInfo[]): Promise<PaneInfo[]> {
+    const now = currentWorkspace();
+    const before = this.state.get('workspace', now);
+    void this.state.update('workspace', now);
+    if (before === now || before === FOLDERLESS) return panes;
+    return Promise.all(
+      panes.map(async (pane) => {
+        if (!wantsTab(pane, before)) return pane;
+        const meta = { [placeKey()]: placeOf(pane, before) };
+        return (await this.tabs.backend.pane(pane.id)).update({ meta });
+      }),
+    );
+  }
+}
