@@ -13,7 +13,7 @@ function layer(name: string, timeout: number, options = {}) {
       include: [`test/${name}/**/*.test.ts`],
       testTimeout: timeout,
       hookTimeout: timeout,
-      expect: { poll: { timeout: timeout / 2 } },
+      expect: { poll: { timeout: 30_000 } },
       server,
       ...options,
     },

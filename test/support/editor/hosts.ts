@@ -1,0 +1,72 @@
+import { once } from 'node:events';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { type Socket, createServer } from 'node:net';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import type * as vscode from 'vscode';
+import { createMessageConnection } from 'vscode-jsonrpc/node';
+import { PATIENCE_MS } from './eventually';
+
+/** It runs in the extension host, so it can use its arguments but nothing else around it. */
+export type HostFunction<Argument, Result> = (
+  api: typeof vscode,
+  argument: Argument,
+  context: vscode.ExtensionContext,
+) => Result | Thenable<Result>;
+
+export type Host = <Result, Argument = undefined>(
+  body: HostFunction<Argument, Result>,
+  argument?: Argument,
+) => Promise<Result>;
+
+/** The way into each window's extension host, through a small extension of the tests' own. */
+export class Hosts {
+  private readonly sockets = new Set<Socket>();
+  private readonly server = createServer((socket) => {
+    this.sockets.add(socket.on('error', () => {}));
+  });
+
+  constructor(private readonly folder: string) {
+    this.server.listen(join(folder, 'driver.sock'));
+  }
+
+  static installDriver(extensions: string): void {
+    const target = join(extensions, 'everpane-test.driver-1.0.0');
+    mkdirSync(target, { recursive: true });
+    cpSync(join(__dirname, 'driver/package.json'), join(target, 'package.json'));
+    buildSync({
+      entryPoints: [join(__dirname, 'driver/main.ts')],
+      outdir: target,
+      bundle: true,
+      platform: 'node',
+      external: ['vscode'],
+    });
+  }
+
+  /** Does something that starts an extension host, and gives that host. */
+  async next(cause: () => unknown): Promise<Host> {
+    const [[socket]] = await Promise.all([
+      once(this.server, 'connection', { signal: AbortSignal.timeout(2 * PATIENCE_MS) }),
+      cause(),
+    ]);
+    const connection = createMessageConnection(socket, socket);
+    connection.onClose(() => connection.dispose());
+    connection.listen();
+    return async (body, argument) => {
+      const request = { source: String(body), argument };
+      return (await connection.sendRequest<{ value: never }>('evaluate', request)).value;
+    };
+  }
+
+  /** Sets what the tests' extension does as it activates, in every later host. */
+  onActivation(body: HostFunction<undefined, unknown> | undefined): void {
+    const file = join(this.folder, 'startup.js');
+    if (body) writeFileSync(file, String(body));
+    else rmSync(file, { force: true });
+  }
+
+  close(): void {
+    for (const socket of this.sockets) socket.destroy();
+    this.server.close();
+  }
+}
