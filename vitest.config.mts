@@ -23,9 +23,11 @@ function layer(name: string, timeout: number, options = {}) {
 export default defineConfig({
   test: {
     projects: [
-      layer('unit', 60_000),
-      layer('backend', 60_000),
-      layer('editor', 180_000, { fileParallelism: false }),
+      layer('unit', 60_000, { maxWorkers: 2, sequence: { groupOrder: 0 } }),
+      // These mostly wait on other processes, so more workers than cores pay.
+
+      layer('backend', 60_000, { maxWorkers: 3, sequence: { groupOrder: 1 } }),
+      layer('editor', 180_000, { fileParallelism: false, sequence: { groupOrder: 2 } }),
     ],
   },
 });

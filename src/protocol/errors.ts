@@ -1,3 +1,5 @@
+import { types } from 'node:util';
+
 /** A later backend may add codes, so treat one that is not listed here as a general failure. */
 export type ErrorCode =
   | 'InvalidArgument'
@@ -46,5 +48,5 @@ export function messageOf(error: unknown): string {
 
 /** The `code` of an Everpane or a system error, such as `PaneNotFound` or `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
-  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+  return types.isNativeError(error) && 'code' in error ? String(error.code) : undefined;
 }
