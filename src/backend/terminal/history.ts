@@ -75,6 +75,18 @@ export class History {
     this.lineStart = this.end;
   }
 
+  /** How much more the newest block should take. */
+  get room(): number {
+    return BLOCK_BYTES - this.out.length;
+  }
+
+  /** Writes whole rows, which end this many lines, after `beginRow`. */
+  append(rows: Buffer, lines: number): void {
+    if (lines) this.lineStart = this.end + rows.lastIndexOf(LF) + 1;
+    this.line += lines;
+    this.out.copy(rows);
+  }
+
   /** Forgets every row. Line numbers and offsets go on from where they were. */
   clear(): void {
     this.blocks = [];

@@ -7,6 +7,7 @@ import type {
 } from '../../protocol/terminal';
 import { Answers } from './answers';
 import { fitted } from './fitted';
+import { Flood } from './flood';
 import { Gate } from './gate';
 import { reflow } from './reflow';
 import { replay, seenNothing, type Replay, type Seen } from './replay';
@@ -39,6 +40,7 @@ export class Terminal implements TerminalModel {
   private readonly xterm: Xterm;
   private readonly gate: Gate;
   private readonly scrollback: Scrollback;
+  private readonly flood: Flood;
   private readonly shell: Shell;
   private readonly answers: Answers;
   /** The lowest line that a resize has taken back out of the history since the last save. */
@@ -52,6 +54,7 @@ export class Terminal implements TerminalModel {
     this.size = { cols: options.size.cols, rows: options.size.rows };
     const xterm = (this.xterm = new Xterm(this.size, LIVE_ROWS));
     this.scrollback = new Scrollback(xterm, options.history);
+    this.flood = new Flood(xterm, this.scrollback);
     this.answers = new Answers(xterm, (data) => this.listener.reply(data));
     this.shell = new Shell(xterm, this.scrollback.marks, {
       event: (event) => this.listener.event(event),
@@ -59,7 +62,10 @@ export class Terminal implements TerminalModel {
     });
     this.gate = new Gate(xterm, {
       output: (chunk) => this.emit(chunk),
-      query: (sequence) => this.answers.answer(sequence),
+      query: (sequence) => {
+        this.flood.settle();
+        this.answers.answer(sequence);
+      },
     });
     xterm.events.onBell(() => {
       if (!this.rang) this.listener.event({ type: 'bell' });
@@ -93,6 +99,7 @@ export class Terminal implements TerminalModel {
   resize({ cols, rows }: Size): void {
     if (cols === this.size.cols && rows === this.size.rows) return;
     this.size = { cols, rows };
+    this.flood.settle();
     reflow(this.xterm, this.scrollback, this.size);
     this.unsettledFrom = Math.min(this.unsettledFrom, this.scrollback.history.line);
   }
@@ -102,10 +109,12 @@ export class Terminal implements TerminalModel {
   }
 
   setHistoryLimits(limits: HistoryLimits): void {
+    this.flood.settle();
     this.scrollback.history.setLimits(limits);
   }
 
   clear(): void {
+    this.flood.settle();
     if (!this.xterm.onAlternate) return this.emit(Buffer.from(clearSequence(this.xterm)));
     // A full-screen program keeps its picture, which has to be painted again afterwards.
     const repaint = this.replay(this.seen(), this.lastRows(0), 'scrollback');
@@ -113,6 +122,7 @@ export class Terminal implements TerminalModel {
   }
 
   startOver(divider: string): void {
+    this.flood.settle();
     const wasRunning = this.shell.phase === 'command';
     this.gate.reset();
     this.shell.reset();
@@ -122,15 +132,18 @@ export class Terminal implements TerminalModel {
   }
 
   snapshot(lines: number): Buffer[] {
+    this.flood.settle();
     return [RESET, ...this.replay(seenNothing(this.xterm), this.lastRows(lines), 'nothing')];
   }
 
   checkpoint(): Checkpoint {
     const { clears, reflows } = this.scrollback;
-    return { ...this.seen(), top: this.scrollback.top(), clears, reflows } satisfies Point;
+    const top = this.scrollback.top(this.flood.peek().scrolled);
+    return { ...this.seen(), top, clears, reflows } satisfies Point;
   }
 
   catchUp(since: Checkpoint, lines: number): Buffer[] {
+    this.flood.settle();
     const point = since as Point;
     const { history, clears, reflows, frozen } = this.scrollback;
     const start = this.lastRows(lines);
@@ -148,22 +161,27 @@ export class Terminal implements TerminalModel {
   }
 
   fitted(size: Size): Buffer[] {
+    this.flood.settle();
     return fitted(this.xterm, size);
   }
 
   textRange(): TextRange {
+    this.flood.settle();
     return textRange(this.xterm, this.scrollback);
   }
 
   text(from: number, to: number, maxBytes: number): { from: number; next: number; data: Buffer } {
+    this.flood.settle();
     return readText(this.xterm, this.scrollback, { from, to, maxBytes });
   }
 
   screenText(): Buffer {
+    this.flood.settle();
     return screenText(this.xterm);
   }
 
   save(wanted: number): SavedTerminal {
+    this.flood.settle();
     const { history } = this.scrollback;
     const { first, line: to, lineStart } = history;
     const from = Math.max(first, Math.min(wanted, this.unsettledFrom, to));
@@ -199,14 +217,14 @@ export class Terminal implements TerminalModel {
 
   private emit(chunk: Buffer): void {
     this.listener.output(chunk);
-    this.xterm.write(chunk);
+    this.flood.write(chunk);
   }
 
   private seen(): Seen {
-    const { normal, state } = this.xterm;
+    const { topRowWrapped, pen } = this.flood.peek();
     return {
-      screen: state,
-      topRowWrapped: normal.lines.get(normal.ybase).isWrapped,
+      screen: { ...this.xterm.state, pen },
+      topRowWrapped,
       title: this.title,
       palette: this.answers.palette,
       properties: this.shell.properties,

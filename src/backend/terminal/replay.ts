@@ -103,6 +103,8 @@ export function replay(plan: Replay): Buffer[] {
   if (erase !== 'nothing') {
     steering.setModes({ synchronized: true });
     steering.readyToPaint();
+    // A client can hold a link that is not in force, and that the next change of style would revive.
+    steering.write('\x1b]8;;\x07');
     if (from.screen.onAlternate) steering.write('\x1b[?1047l');
     steering.write('\x1b[r');
     steering.write(erase === 'rows' ? eraseRows(xterm, staysWrapped) : '\x1b[H\x1b[J\x1b[3J');

@@ -1,4 +1,5 @@
 import type { HistoryLimits } from '../../protocol/terminal';
+import { LF } from './encoded';
 import { History } from './history';
 import { Marks } from './marks';
 import { encodeRow, type Insert } from './rows';
@@ -64,9 +65,9 @@ export class Scrollback {
     });
   }
 
-  /** The row that is now at the top of the screen. */
-  top(): Position {
-    const row = this.frozen + this.xterm.normal.ybase;
+  /** The row that is at the top of the screen, once xterm has scrolled this much further. */
+  top(scrolled: number): Position {
+    const row = this.frozen + this.xterm.normal.ybase + scrolled;
     if (this.waiting.at(-1)?.row !== row) this.waiting.push({ row });
     return this.waiting.at(-1)!;
   }
@@ -89,17 +90,41 @@ export class Scrollback {
 
   freeze(row: Row, next: Row): void {
     const { history, marks } = this;
-    history.beginRow(row.isWrapped);
-    if (this.waiting[0]?.row === this.frozen)
-      Object.assign(this.waiting.shift()!, { offset: history.end, line: history.line });
+    this.beginRow(row.isWrapped);
     this.frozen++;
     encodeRow(history.out, row, next, this.xterm.cols, marks.live[0] && this.takeMarks(row));
     history.endRow(!next.isWrapped);
   }
 
+  /** Freezes the first `count` rows of `data`, which are already encoded and end at `ends`. */
+  freezeEncoded(data: Buffer, ends: number[], count: number, continues: boolean): void {
+    for (let row = 0, start = 0; row < count;) {
+      this.beginRow(continues);
+      // As many as fit in the block go at once, up to one whose place a checkpoint waits for.
+      const stop = Math.min(count, row + (this.waiting[0]?.row ?? Infinity) - this.frozen);
+      const limit = start + this.history.room;
+      let lines = 0;
+      let end = start;
+      for (; row < stop && end < limit; this.frozen++) {
+        end = ends[row++]!;
+        continues = data[end - 1] !== LF;
+        if (!continues) lines++;
+      }
+      this.history.append(data.subarray(start, end), lines);
+      start = end;
+    }
+  }
+
   /** How many rows an editor that had seen everything would hold above its screen. */
-  private get depth(): number {
+  get depth(): number {
     return Math.min(this.frozen - this.frozenAtClear + this.xterm.normal.ybase, EDITOR_SCROLLBACK);
+  }
+
+  private beginRow(continues: boolean): void {
+    const { history } = this;
+    history.beginRow(continues);
+    if (this.waiting[0]?.row === this.frozen)
+      Object.assign(this.waiting.shift()!, { offset: history.end, line: history.line });
   }
 
   private takeMarks(row: Row): Insert[] {

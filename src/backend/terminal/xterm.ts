@@ -205,7 +205,9 @@ export class Xterm {
 
   get pen(): Style {
     const { fg, bg, extended } = this.core._inputHandler._curAttrData;
-    return toStyle(fg, bg, extended);
+    const style = toStyle(fg, bg, extended);
+    // Restoring the cursor can leave a link open that no longer applies to what is printed.
+    return bg & EXTENDED ? style : { ...style, link: undefined };
   }
 
   get modes(): Modes {

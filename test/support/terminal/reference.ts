@@ -48,6 +48,8 @@ export class Reference {
         });
         return true;
       });
+    // xterm forgets a link's target with the row that it was opened on, even while it is open.
+    this.core._oscLinkService._removeMarkerFromLink = () => {};
     // Only a terminal in a browser has a theme and a focus, so their effects are followed here.
     this.core._inputHandler.onRequestSendFocus(() => this.replies.push('\x1b[I'));
     this.core._inputHandler.onColor((requests) => {

@@ -8,7 +8,7 @@ const COLOR = 0x3ffffff;
 function attributes(core, fg, bg, extended) {
   const shape = fg & UNDERLINED ? (extended?._ext >> 26) & 7 || 1 : 0;
   const link = extended?.urlId ? core._oscLinkService.getLinkData(extended.urlId) : undefined;
-  const words = [fg, bg & ~EXTENDED, shape, extended?._ext & COLOR];
+  const words = [fg, bg & ~EXTENDED, shape, shape && extended?._ext & COLOR];
   return words.map((word) => (word >>> 0).toString(16)) + (link ? ` ${link.id} ${link.uri}` : '');
 }
 

@@ -1,0 +1,117 @@
+import type { ByteWriter } from './byte-writer';
+import { CR, ESC, LF } from './encoded';
+import { Pen } from './pen';
+import { COLOR, setLook } from './style';
+import { charLength, charWidth, codePointAt } from './widths';
+
+const TAB = 0x09;
+/** xterm drops these two, where other characters without width join the one before. */
+const SOFT_HYPHEN = 0xad;
+const BYTE_ORDER_MARK = 0xfeff;
+
+/**
+ * Encodes gated output as `encodeRow` would after xterm had printed it on blank rows, for as long
+ * as it is only text, line ends, tabs and common styles. Most of it is copied as it is.
+ */
+export class PlainRows {
+  /** Where each finished row ends in the output. */
+  ends: number[] = [];
+  readonly pen = new Pen();
+  private x = 0;
+  /** The row has used a background colour. */
+  private colored = 0;
+  /** The last thing in the previous chunk was a character. */
+  private printed = false;
+
+  constructor(
+    private readonly cols: number,
+    private readonly tabs: number[],
+  ) {}
+
+  /** Returns where it had to stop. */
+  encode(data: Buffer, start: number, out: ByteWriter): number {
+    const { cols, pen } = this;
+    const { length } = data;
+    let { x } = this;
+    let at = start;
+    /** Everything from here to `at` has yet to be copied. */
+    let copied = start;
+    let printedUpTo = this.printed ? start : -1;
+    while (at < length) {
+      let byte = data[at]!;
+      if (byte >= 0x20) {
+        let width = 1;
+        if (byte >= 0x80) {
+          const code = codePointAt(data, at);
+          width = charWidth(code);
+          if (
+            width === 0 &&
+            (printedUpTo !== at || code === SOFT_HYPHEN || code === BYTE_ORDER_MARK)
+          )
+            break;
+        }
+        if (x + width > cols) {
+          // A new row would be filled with the background.
+          if (pen.bg & COLOR) break;
+          out.copy(data, copied, at);
+          copied = at;
+          this.endRow(out, '');
+          x = 0;
+        }
+        if (byte < 0x80) {
+          const from = at;
+          const stop = Math.min(length, at + cols - x);
+          while (++at < stop && (byte = data[at]!) >= 0x20 && byte < 0x80);
+          x += at - from;
+        } else {
+          x += width;
+          at += charLength(byte);
+        }
+        printedUpTo = at;
+      } else if (byte === CR) {
+        if (data[at + 1] !== LF || pen.bg & COLOR) break;
+        if (pen.fg | pen.bg | this.colored) {
+          out.copy(data, copied, at);
+          copied = at + 2;
+          this.endRow(out, this.colored && x < cols ? '\x1b[K\r\n' : '\r\n');
+        } else this.ends.push(out.length + at + 2 - copied);
+        at += 2;
+        x = 0;
+      } else if (byte === ESC) {
+        if (data[at + 1] !== 0x5b) break;
+        // grep and gcc erase the rest of the row, which is blank, after each change of colour.
+        const end = data[at + 2] === 0x4b && !(pen.bg & COLOR) ? at + 3 : pen.apply(data, at);
+        if (end < 0) break;
+        this.colored |= pen.bg & COLOR;
+        at = end;
+      } else {
+        let end = at;
+        let stop = x;
+        for (; data[end] === TAB; end++) stop = this.nextTab(stop);
+        // Only a gap with text after it is the same as spaces.
+        const next = data[end] ?? 0;
+        if (end === at || stop < x || next < 0x20 || next >= 0x80 || pen.fg | pen.bg) break;
+        out.copy(data, copied, at);
+        out.text(' '.repeat(stop - x));
+        copied = at = end;
+        x = stop;
+      }
+    }
+    out.copy(data, copied, at);
+    this.x = x;
+    this.printed = printedUpTo === at;
+    return at;
+  }
+
+  private nextTab(x: number): number {
+    return this.tabs.find((stop) => stop > x) ?? this.cols - 1;
+  }
+
+  private endRow(out: ByteWriter, ending: string): void {
+    const styled = this.pen.fg | this.pen.bg;
+    out.text(styled ? `\x1b[0m${ending}` : ending);
+    this.ends.push(out.length);
+    if (styled) out.text(setLook(this.pen.style));
+    this.colored = 0;
+  }
+}

@@ -1,0 +1,163 @@
+import { describe, expect, test } from 'vitest';
+import { Harness, SMALL, numbered } from '../../support/terminal/harness';
+import { Reference } from '../../support/terminal/reference';
+
+const MB = 1024 * 1024;
+const plain = (output) => output.replaceAll('\r', '');
+const size = (buffers) => Buffer.concat(buffers).length;
+
+describe('limits', () => {
+  test.each([0, 1, 100, 20_000])('%i lines are kept above the screen, and no more', (lines) => {
+    const pane = new Harness(SMALL, { lines, megabytes: 128 }).write(numbered(0, 49_999));
+    expect(pane.model.textRange()).toEqual({ first: 49_995 - lines, screen: 49_995, end: 50_000 });
+    expect(pane.text()).toBe(plain(numbered(49_995 - lines, 49_999)));
+    expect(pane.attach(50_000).lines()).toHaveLength(lines + 5);
+  });
+
+  test('the cap in megabytes applies when it is reached first', () => {
+    const pane = new Harness(SMALL, { lines: 1e6, megabytes: 1 }).write(numbered(0, 400_000));
+    const { first } = pane.model.textRange();
+    expect(size(pane.model.snapshot(1e6))).toBeLessThanOrEqual(MB);
+    expect(size(pane.model.snapshot(1e6))).toBeGreaterThan(0.9 * MB);
+    expect(pane.text()).toBe(plain(numbered(first, 400_000)));
+  });
+
+  test('lowering a limit drops lines for good', () => {
+    const pane = new Harness().write(numbered(0, 999));
+    pane.model.setHistoryLimits({ lines: 10, megabytes: 1 });
+    pane.model.setHistoryLimits({ lines: 1000, megabytes: 1 });
+    expect(pane.model.textRange().first).toBeGreaterThanOrEqual(984);
+  });
+
+  test('a long line is kept whole', () => {
+    const line = '0123456789é'.repeat(100_000);
+    expect(new Harness().write(`a\r\n${line}\r\nb`).text()).toBe(`a\n${line}\nb\n`);
+  });
+
+  test('an endless line is bounded in memory, in a snapshot and in a save', () => {
+    const pane = new Harness({ cols: 100, rows: 6 }).write(
+      '\r\n'.repeat(6),
+      'x'.repeat(20 * MB),
+      'END',
+    );
+    expect(pane.text().length).toBeLessThan(8.1 * MB);
+    expect(size(pane.model.snapshot(1000))).toBeLessThan(200_000);
+    expect(pane.model.save(0).screen.length).toBeLessThan(300_000);
+    pane.model.resize({ cols: 77, rows: 9 });
+    expect(pane.attach().screen().join('')).toMatch(/^x{600,}(END)?$/);
+  });
+
+  test('a snapshot comes in whole pieces of at most 64 KB', () => {
+    const wide = { cols: 5000, rows: 4 };
+    const row = `${'\x1b[31m漢\x1b]8;;file:///a\x07\x1b[32m字\x1b]8;;\x07'.repeat(1250)}\r\n`;
+    const client = new Reference(wide);
+    for (const chunk of new Harness(wide).write(row.repeat(12)).model.snapshot(100)) {
+      expect(chunk.length).toBeLessThanOrEqual(64 * 1024);
+      client.write(`${chunk}\x1b[?31337$p`);
+    }
+    expect(client.lines()).toEqual(Array(12).fill('漢字'.repeat(1250)));
+  });
+});
+
+describe('resizing', () => {
+  const output = numbered(1, 3000, 'a long line with 漢字 number ');
+
+  test.each([
+    [1, 1],
+    [2, 6],
+    [1000, 1000],
+    [20, 4000],
+  ])('to %i by %i and back loses no line', (cols, rows) => {
+    const pane = new Harness().write(output);
+    pane.model.resize({ cols, rows });
+    expect(pane.model.size).toEqual({ cols, rows });
+    pane.model.resize(SMALL);
+    expect(pane.text()).toBe(plain(output));
+  });
+
+  test('a taller screen pulls rows back, and they keep their numbers', () => {
+    const pane = new Harness().write(numbered(0, 999));
+    pane.model.resize({ cols: 20, rows: 501 });
+    expect(pane.model.textRange()).toEqual({ first: 0, screen: 500, end: 1000 });
+    expect(`${pane.model.screenText()}`).toBe(plain(numbered(500, 999)));
+  });
+});
+
+describe('text', () => {
+  test('is in logical lines, without styles, marks or padding', () => {
+    const line = `\x1b]633;A\x07\x1b[41m${'x'.repeat(19)}漢\x1b[m\tt\x1b[44m\x1b[K\x1b[m\r\n`;
+    const expected = `${'x'.repeat(19)}漢      t\n`;
+    expect(new Harness().write(line.repeat(9)).text()).toBe(expected.repeat(9));
+  });
+
+  test('can be read in pages that join up', () => {
+    const { model } = new Harness().write(numbered(0, 9000, 'wrapped, since it is long: '));
+    const pages = [];
+    for (let next = 0; next < model.textRange().end;) {
+      const page = model.text(next, Infinity, 10_000);
+      expect(page.from).toBe(next);
+      expect(page.data.length).toBeLessThan(10_500);
+      pages.push(page.data);
+      ({ next } = page);
+    }
+    expect(pages.join('')).toBe(plain(numbered(0, 9000, 'wrapped, since it is long: ')));
+    expect(`${model.text(8999, 9000, 1).data}`).toBe('wrapped, since it is long: 8999\n');
+  });
+
+  test('has the alternate screen last, which alone is the visible screen', () => {
+    const pane = new Harness().write('$ less\r\n\x1b[?1049h\x1b[Hpage\r\n\r\nend\r\n  ');
+    expect(pane.text()).toBe('$ less\npage\n\nend\n  \n');
+    expect(`${pane.model.screenText()}`).toBe('page\n\nend\n');
+  });
+
+  test('keeps its line numbers across a clear', () => {
+    const pane = new Harness().write(`${numbered(0, 99)}\x1b[3J`);
+    expect(pane.model.text(0, 96, Infinity)).toEqual({
+      from: 95,
+      next: 96,
+      data: Buffer.from('95\n'),
+    });
+  });
+});
+
+describe('saves', () => {
+  test('add up to the whole history, also when a resize takes lines back', () => {
+    const pane = new Harness();
+    const stored = [];
+    let last;
+    const save = () => {
+      last = pane.model.save(stored.length);
+      stored.splice(
+        last.from,
+        Infinity,
+        ...(`${Buffer.concat(last.history)}`.match(/.*\r\n/g) ?? []),
+      );
+      expect(stored).toHaveLength(last.to);
+    };
+    pane.write(numbered(0, 99));
+    save();
+    pane.model.resize({ cols: 20, rows: 30 });
+    pane.write('\x1b[Hchanged\x1b[30H', numbered(100, 199));
+    save();
+    const revived = new Harness();
+    revived.model.restore({ ...last, from: 0, history: [Buffer.from(stored.join(''))] });
+    expect(revived.text()).toContain('\n70\nchanged\n72\n');
+    expect([revived.text(), revived.model.size]).toEqual([pane.text(), pane.model.size]);
+  });
+
+  test('say which stored lines a clear has dropped', () => {
+    expect(new Harness().write(`${numbered(0, 99)}\x1b[3J`).model.save(0)).toMatchObject({
+      first: 95,
+      from: 95,
+      history: [],
+    });
+  });
+
+  test('lose only the styles of a damaged line', () => {
+    const pane = new Harness();
+    const history = [Buffer.from('\x1b[1mgood\x1b[0m\r\nbad\x1b[6n\r\ntor')];
+    pane.model.restore({ size: SMALL, from: 5, history, to: 8, screen: Buffer.from('$ ') });
+    expect(pane.model.text(0, 99, 99)).toMatchObject({ from: 5, next: 9 });
+    expect(pane.text()).toBe('good\nbad[6n\ntor\n$ \n');
+  });
+});

@@ -1,0 +1,143 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { Harness } from '../../support/terminal/harness';
+import { Reference } from '../../support/terminal/reference';
+import { emptyCells, stateOf } from '../../support/terminal/state';
+import {
+  FUZZ_OPTIONS,
+  anything,
+  check,
+  cutAt,
+  flood,
+  fraction,
+  printing,
+  sizes,
+  streams,
+} from '../../support/terminal/streams';
+
+const bytes = (pieces) => Buffer.from(pieces.join(''));
+const cuts = fc.array(fraction, { maxLength: 4 });
+const scrolling = fc.oneof({ arbitrary: printing, weight: 6 }, { arbitrary: flood, weight: 1 });
+
+describe('for any stream', FUZZ_OPTIONS, () => {
+  test('a snapshot at any byte, and then the rest, equals the unbroken stream', () => {
+    check(
+      fc.property(sizes, streams(anything), fraction, (size, pieces, cut) => {
+        const [before, after] = cutAt(bytes(pieces), [cut]);
+        const pane = new Harness(size).write(before);
+        const raw = new Reference(size).write(before);
+        const client = pane.attach();
+        expect(client.bells + client.clipboard.length).toBe(0);
+        pane.write(after);
+        expect(stateOf(client)).toEqual(stateOf(raw.write(after)));
+      }),
+    );
+  });
+
+  test('a snapshot rebuilds a terminal that was in any other state', () => {
+    check(
+      fc.property(sizes, streams(anything), streams(anything, 20), (size, pieces, earlier) => {
+        const pane = new Harness(size).write(bytes(pieces));
+        const client = new Reference(size).write(earlier).write(pane.model.snapshot(1000));
+        const raw = new Reference(size).write(bytes(pieces));
+        // A pane with no title leaves the terminal its own.
+        expect(stateOf(client)).toEqual({ ...stateOf(raw), title: raw.title || client.title });
+      }),
+    );
+  });
+
+  test('empty cells come back empty, and not as spaces', () => {
+    const small = anything.filter((piece) => piece.length < 100 && !/[^\0-\x7f]/.test(piece));
+    check(
+      fc.property(sizes, streams(small), (size, pieces) => {
+        const pane = new Harness(size).write(bytes(pieces));
+        const raw = new Reference(size).write(bytes(pieces));
+        expect(emptyCells(pane.attach())).toEqual(emptyCells(raw));
+      }),
+    );
+  });
+
+  test('a client that catches up has what it would have had from seeing everything', () => {
+    const lagging = fc.array(fraction, { minLength: 4, maxLength: 4 });
+    const either = fc.oneof(streams(anything), streams(scrolling, 20));
+    check(
+      fc.property(sizes, either, lagging, (size, pieces, fractions) => {
+        const pane = new Harness(size);
+        const client = pane.attach();
+        for (const [index, part] of cutAt(bytes(pieces), fractions).entries())
+          if (index % 2)
+            expect(pane.lag(client, () => pane.write(part))).not.toMatch(/\x1bc|\x1b\[2J/);
+          else pane.write(part);
+        expect(stateOf(client)).toEqual(stateOf(new Reference(size).write(bytes(pieces))));
+      }),
+    );
+  });
+
+  test('a flood leaves the same terminal and text however it is cut', () => {
+    check(
+      fc.property(sizes, streams(scrolling, 20), cuts, (size, pieces, fractions) => {
+        const whole = new Harness(size).write(...cutAt(bytes(pieces), fractions));
+        // Pieces this short never go around xterm.
+        const slow = new Harness(size).write(...pieces.join('').split(/(?<=\n)/));
+        expect(whole.text()).toBe(slow.text());
+        expect(whole.model.textRange()).toEqual(slow.model.textRange());
+        expect(stateOf(whole.attach())).toEqual(stateOf(new Reference(size).write(bytes(pieces))));
+      }),
+    );
+  });
+
+  test('a save, restored, is the same terminal with the same line numbers', () => {
+    check(
+      fc.property(sizes, streams(anything), (size, pieces) => {
+        const pane = new Harness(size).write(bytes(pieces));
+        // Stored history begins with a whole line.
+        fc.pre(!stateOf(pane.attach()).history[0]?.startsWith('↪'));
+        const revived = new Harness(size);
+        revived.model.restore(pane.model.save(0));
+        expect(revived.chunks.concat(revived.events, revived.replies)).toEqual([]);
+        expect(revived.model.textRange().screen).toBe(pane.model.textRange().screen);
+        expect(stateOf(revived.attach())).toEqual(stateOf(pane.attach()));
+      }),
+    );
+  });
+
+  test('after any resizes, the backend holds what the editor holds', () => {
+    const line = fc.array(
+      printing.filter((piece) => !/\t|\[(4\d|10\d)/.test(piece)),
+      { maxLength: 12 },
+    );
+    const steps = fc.array(fc.oneof(sizes, streams(line, 8)), { maxLength: 10 });
+    check(
+      fc.property(sizes, steps, (size, actions) => {
+        const pane = new Harness(size);
+        const editor = new Reference(size, 100_000);
+        for (const action of actions) {
+          if (Array.isArray(action)) {
+            const output = action.map((pieces) => `${pieces.join('')}\x1b[m\r\n`).join('');
+            pane.write(output);
+            editor.write(output);
+          } else {
+            pane.model.resize(action);
+            editor.resize(action);
+          }
+        }
+        const { history, normalScreen, cursor } = stateOf(editor);
+        expect(stateOf(pane.attach(100_000))).toMatchObject({ history, normalScreen, cursor });
+      }),
+    );
+  });
+
+  test('once a resize has settled, a repaint makes the client agree with the backend', () => {
+    check(
+      fc.property(sizes, streams(anything), sizes, (size, pieces, newSize) => {
+        const pane = new Harness(size);
+        const client = pane.attach();
+        pane.write(bytes(pieces));
+        pane.model.resize(newSize);
+        client.resize(newSize);
+        pane.lag(client, () => {}, 0);
+        expect({ ...stateOf(client), history: [] }).toEqual(stateOf(pane.attach(0)));
+      }),
+    );
+  });
+});
