@@ -38,6 +38,7 @@ export function startOverSequence(xterm: Xterm, palette: Palette, divider: strin
   steering.write(`\x1b[r\x1b]2;\x07${changePalette(palette, new Map())}`);
   const last = rowsOf(normal, normal.ybase).findLastIndex((row) => textEnd(row, cols) > 0);
   steering.write(last < 0 ? moveTo(0, 0) : `${moveTo(0, last)}\r\n`);
-  const text = divider.replace(/[\0-\x1f\x7f-\x9f]/g, ' ');
-  return `${steering.take()}\x1b[2K\x1b[2m${text}\x1b[0m\r\n`;
+  for (const line of divider.split('\n'))
+    steering.write(`\x1b[2K\x1b[2m${line.replace(/[\0-\x1f\x7f-\x9f]/g, ' ')}\x1b[0m\r\n`);
+  return steering.take();
 }

@@ -73,7 +73,7 @@ export interface TerminalModel {
   setHistoryLimits(limits: HistoryLimits): void;
   /** Does what the editor's Clear does, by way of `output`, and forgets the history. */
   clear(): void;
-  /** Readies the terminal for another program: normal screen, default modes, a divider line. */
+  /** Readies the terminal for another program: normal screen, default modes, divider lines. */
   startOver(divider: string): void;
 
   /**

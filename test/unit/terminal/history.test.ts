@@ -153,6 +153,13 @@ describe('saves', () => {
     });
   });
 
+  test('can be restored without a screen', () => {
+    const pane = new Harness();
+    const history = [Buffer.from('kept\r\n')];
+    pane.model.restore({ size: SMALL, from: 0, history, to: 1, screen: Buffer.alloc(0) });
+    expect(pane.write('new').attach().lines()).toEqual(['kept', 'new']);
+  });
+
   test('lose only the styles of a damaged line', () => {
     const pane = new Harness();
     const history = [Buffer.from('\x1b[1mgood\x1b[0m\r\nbad\x1b[6n\r\ntor')];

@@ -130,7 +130,7 @@ test('starting over keeps the text, and undoes all that the last program set', (
   const pane = new Harness().write(
     'old\r\n\x1b]0;t\x07\x1b]11;#fff\x07\x1b[3g\x1b[>1u\x1b[?1047h\x1b[?1002;1006;6h\x1b[?25l\x1b[2;3r\x1b(0\x1b[41m\x1b]0;cut',
   );
-  pane.model.startOver('-- \x1b[c --');
-  const expected = new Reference(SMALL).write('old\r\n\x1b[2m--  [c --\x1b[m\r\nnew');
+  pane.model.startOver('--\n\x1b[c --');
+  const expected = new Reference(SMALL).write('old\r\n\x1b[2m--\r\n [c --\x1b[m\r\nnew');
   expect(stateOf(pane.write('new').attach())).toEqual(stateOf(expected));
 });
