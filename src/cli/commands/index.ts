@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { attachCommand } from './attach';
 import { closeCommand } from './close';
 import { eventsCommand } from './events';
 import { lsCommand } from './ls';
@@ -19,6 +20,7 @@ import { waitCommand } from './wait';
 export const COMMANDS: ((cli: Command) => void)[] = [
   newCommand,
   lsCommand,
+  attachCommand,
   sendCommand,
   readCommand,
   runCommand,
