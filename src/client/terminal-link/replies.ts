@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import { type Appearance, appearanceSchema } from '../../protocol/terminal';
+import { type Appearance, type Size, appearanceSchema } from '../../protocol/terminal';
 
 /** Every terminal answers this, in order and with no visible effect: primary device attributes. */
 export const PROBE = '\x1b[c';
+
+export const SIZE_QUERY = '\x1b[18t';
 
 /** The colours that a theme sets. The other 240 are the same everywhere. */
 const PALETTE_SIZE = 16;
@@ -23,6 +25,7 @@ const REPLY = new RegExp(
     String.raw`(?<probe>\x1b\[\?[\d;]*c)`,
     String.raw`\x1b\](?:(?<role>1[012])|4;(?<index>\d+));(?<color>[ -~]{0,64})(?:\x07|\x1b\\)`,
     String.raw`\x1b\[6;(?<height>\d+);(?<width>\d+)t`,
+    String.raw`\x1b\[8;(?<rows>\d+);(?<cols>\d+)t`,
     String.raw`\x1bP>\|(?<version>[ -~]{0,200})\x1b\\`,
     String.raw`\x1b\[(?<focus>[IO])`,
     // Switching on a mode can also provoke a report of the colour scheme or the size.
@@ -41,6 +44,7 @@ export type Piece =
   | { type: 'keys' | 'report'; text: string }
   | { type: 'focus'; text: string; focused: boolean }
   | { type: 'probe' }
+  | { type: 'size'; size: Size }
   | { type: 'answer'; fields: Record<string, string | undefined> };
 
 export function* splitInput(text: string): Generator<Piece> {
@@ -51,6 +55,8 @@ export function* splitInput(text: string): Generator<Piece> {
     if (fields.probe) yield { type: 'probe' };
     else if (fields.focus) yield { type: 'focus', text: reply, focused: fields.focus === 'I' };
     else if (fields.report) yield { type: 'report', text: reply };
+    else if (fields.cols)
+      yield { type: 'size', size: { cols: +fields.cols, rows: Number(fields.rows) } };
     else yield { type: 'answer', fields };
   }
   if (end < text.length) yield { type: 'keys', text: text.slice(end) };

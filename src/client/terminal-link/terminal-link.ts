@@ -1,8 +1,14 @@
-import type { Appearance } from '../../protocol/terminal';
+import type { Appearance, Size } from '../../protocol/terminal';
 import type { AttachmentItem } from '../attachment';
 import { REPORT_FOCUS, focusModeAfter } from './focus-mode';
 import { Pacer } from './pacer';
-import { APPEARANCE_QUERIES, splitInput, unfinishedLength, withAnswer } from './replies';
+import {
+  APPEARANCE_QUERIES,
+  SIZE_QUERY,
+  splitInput,
+  unfinishedLength,
+  withAnswer,
+} from './replies';
 
 /** How long the rest of a reply may take. After it, what came was the Escape key. */
 const ESCAPE_MS = 50;
@@ -28,6 +34,7 @@ export interface TerminalLinkOptions {
 export class TerminalLink {
   private readonly pacer: Pacer;
   private appearance: Appearance = {};
+  private size: Size | undefined;
   /** Replays that the terminal has not got through. What they provoke is not news to the program. */
   private replays = 0;
   private inReplay = false;
@@ -74,6 +81,13 @@ export class TerminalLink {
     return this.appearance;
   }
 
+  /** The terminal's size, if it tells it. Gives nothing once the link has been disposed of. */
+  async askSize(): Promise<Size | undefined> {
+    this.options.write(SIZE_QUERY);
+    await this.drained();
+    return this.size;
+  }
+
   /** Returns once the terminal has dealt with everything so far, and has no answer left to give. */
   drained(): Promise<void> {
     return new Promise((resolve) => this.pacer.probe(resolve));
@@ -81,6 +95,8 @@ export class TerminalLink {
 
   dispose(): void {
     clearTimeout(this.holdTimer);
+    this.size = undefined;
+    this.appearance = {};
     this.pacer.giveUp();
   }
 
@@ -107,6 +123,9 @@ export class TerminalLink {
           break;
         case 'answer':
           this.appearance = withAnswer(this.appearance, piece.fields);
+          break;
+        case 'size':
+          this.size = piece.size;
           break;
         case 'probe':
           this.pacer.answered();

@@ -39,8 +39,8 @@ export function registerProfile(tabs: Tabs, restorer: Restorer): vscode.Disposab
 function watchForSplit(tabs: Tabs): () => Tab | undefined {
   const parent = tabs.active;
   const area = (): number => {
-    const { columns = 0, rows = 0 } = parent?.pty.dimensions ?? {};
-    return columns * rows;
+    const { cols = 0, rows = 0 } = parent?.pty.reportedSize ?? {};
+    return cols * rows;
   };
   const before = area();
   const members = parent ? tabs.layout.groupOf(parent).length : 0;

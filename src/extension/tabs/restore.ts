@@ -78,7 +78,10 @@ export class Restorer extends Owner {
       .map(({ pane, place }) => this.place(pane, place));
     const inPanel = tabs.filter((tab) => tab.place.column === undefined);
     this.fillingPanel = inPanel.length > 0;
-    this.tabs.layout.awaitedFront = inPanel.find((tab) => tab.place.front);
+    const { layout } = this.tabs;
+    const front = inPanel.find((tab) => tab.place.front);
+    layout.awaitedFront = front;
+    if (front) for (const tab of inPanel) tab.pty.passing = !layout.groupOf(front).includes(tab);
     this.finish(tabs, covered).catch((error: unknown) => {
       if (!this.lifetime.signal.aborted) logError(error);
     });
@@ -136,6 +139,7 @@ export class Restorer extends Owner {
     const shown = onScreen();
     if (all.has(front) && shown && !shown.wasAskedFor && shown !== front)
       front.terminal?.show(Date.now() < deadline);
+    else this.tabs.claimActive();
   }
 
   /** Windows without a folder share their panes out: each takes those that no other shows. */

@@ -42,12 +42,7 @@ export class Tabs extends Owner {
     this.own(this.backend.onDidChange((event) => this.follow(event)));
     this.own(window.onDidOpenTerminal((terminal) => this.opened(terminal)));
     this.own(window.onDidCloseTerminal((terminal) => this.closed(terminal)));
-    this.own(
-      window.onDidChangeActiveTerminal(() => {
-        const { active } = this;
-        if (active) for (const tab of this.layout.groupOf(active)) tab.pty.claim();
-      }),
-    );
+    this.own(window.onDidChangeActiveTerminal(() => this.claimActive()));
     this.own({ dispose: () => clearInterval(this.renameCheck) });
   }
 
@@ -62,6 +57,14 @@ export class Tabs extends Owner {
   forTerminal(terminal: vscode.Terminal | undefined): Tab | undefined {
     const pty = ptyOf(terminal);
     return [...this.tabs].find((tab) => tab.pty === pty);
+  }
+
+  /** The person has turned to the active terminal, and sees its neighbours too. */
+  claimActive(): void {
+    const { active, layout } = this;
+    // The editor makes the first restored tab the active one, which nobody chose.
+    if (!active || (active.pty.passing && layout.awaitedFront)) return;
+    for (const tab of layout.groupOf(active)) tab.pty.claim();
   }
 
   /** A tab for a new shell, whose `options` the caller gives to the editor. */

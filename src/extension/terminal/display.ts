@@ -13,8 +13,9 @@ export interface DisplayListener {
   input(data: Buffer): void;
   /** Something that the backend should know has changed. */
   changed(): void;
-  /** The terminal came on screen for the first time, or was given the focus. */
-  noticed(): void;
+  /** The terminal came on screen for the first time. */
+  shown(): void;
+  focused(): void;
 }
 
 /** The editor's side of a terminal, from `open` to `close`. */
@@ -46,7 +47,7 @@ export class Display extends Owner {
     );
     this.viewport = this.own(new Viewport(this.link, dimensions));
     this.listen(this.viewport.onDidChange);
-    this.own(this.viewport.onDidShow(() => listener.noticed()));
+    this.own(this.viewport.onDidShow(() => listener.shown()));
     void this.link.drained().then(() => {
       this.answered = true;
       listener.changed();
@@ -91,8 +92,8 @@ export class Display extends Owner {
   private focus(focused: boolean): void {
     if (focused === this.focused) return;
     this.focused = focused;
-    this.viewport.checkShown();
-    if (focused) this.listener.noticed();
+    this.viewport.check();
+    if (focused) this.listener.focused();
     else this.listener.changed();
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Attachment, AttachmentUpdate, Client } from '../../client';
+import type { Attachment, AttachmentUpdate, Client, Size } from '../../client';
 import { codeOf, messageOf } from '../../protocol/errors';
 import type { Backend } from '../backend-mirror';
 import { until } from '../disposables';
@@ -34,10 +34,12 @@ export class PaneTerminal implements vscode.Pseudoterminal {
   readonly onDidWrite = this.written.event;
   readonly onDidClose = this.closed.event;
   readonly onDidChangeName = this.named.event;
-  /** Fires when `paneId`, `isReady`, `isShown` or `size` may have changed, and on close. */
+  /** Fires when `paneId`, `isReady`, `isShown` or `reportedSize` may have changed, and on close. */
   readonly onDidChange = this.changed.event;
   /** Undefined until a new pane has been made. */
   paneId: string | undefined;
+  /** The terminal is on screen only in passing, so its size counts from the next `claim` on. */
+  passing = false;
 
   constructor(
     private readonly backend: Backend,
@@ -56,19 +58,21 @@ export class PaneTerminal implements vscode.Pseudoterminal {
     return this.display?.viewport.appearance !== undefined;
   }
 
-  /** As the editor last reported them, which need not be real. */
-  dimensions: vscode.TerminalDimensions | undefined;
+  /** As the editor last reported it, which need not be real. */
+  get reportedSize(): Size | undefined {
+    return this.display?.viewport.reported;
+  }
 
   open(dimensions: vscode.TerminalDimensions | undefined): void {
     this.close();
-    this.dimensions = dimensions;
     this.early = [];
     this.guard = this.source.restored ? new InputGuard() : undefined;
     const display = new Display(dimensions, {
       write: (text) => this.written.fire(text),
       input: (data) => this.type(data),
       changed: () => this.report(),
-      noticed: () => this.claim(),
+      shown: () => this.passing || this.claim(),
+      focused: () => this.claim(),
     });
     display.listen(this.source.links?.onDidChange);
     this.display = display;
@@ -88,7 +92,6 @@ export class PaneTerminal implements vscode.Pseudoterminal {
   }
 
   setDimensions(dimensions: vscode.TerminalDimensions): void {
-    this.dimensions = dimensions;
     this.display?.viewport.report(dimensions);
   }
 
@@ -98,6 +101,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
 
   /** A person turned to this terminal, so the pane should have its size. */
   claim(): void {
+    this.passing = false;
     this.claiming = vscode.window.state.focused;
     this.report();
   }
@@ -233,7 +237,13 @@ export class PaneTerminal implements vscode.Pseudoterminal {
 
   private state({ viewport: { size, appearance }, focused }: Display): AttachmentUpdate {
     const lines = Math.max(0, Math.floor(terminalSettings().get('scrollback', 0)));
-    return { size, appearance, lines, looking: focused, links: this.source.links?.current };
+    return {
+      size: this.passing ? undefined : size,
+      appearance,
+      lines,
+      looking: focused,
+      links: this.source.links?.current,
+    };
   }
 
   private report(): void {
