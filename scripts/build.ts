@@ -69,4 +69,5 @@ rmSync(dist, { recursive: true, force: true });
 bundle();
 chmodSync(join(dist, 'cli.js'), 0o755);
 copyPrebuilds();
+cpSync(join(root, 'shell'), join(dist, 'shell'), { recursive: true });
 describeBuild();

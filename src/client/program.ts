@@ -13,11 +13,13 @@ import {
   withoutHostVariables,
   withoutOuterHandles,
 } from './environment';
+import { withMarks } from './shell';
 
 /** What to run in a pane. */
 export interface ProgramOptions {
   /** Found on the pane's own PATH, and never read by a shell. The default is the user's shell. */
   program?: string;
+  /** Without any, bash, zsh and fish get Everpane's marks. Give `[]` to start one plain. */
   args?: string[];
   /** Laid over everything else, as given. Null removes a variable. */
   env?: EnvironmentOverlay;
@@ -53,7 +55,9 @@ export function describeProgram(
     options.env ?? {},
   );
   const { program = defaultShell(env), args, size, links } = options;
-  return { program, args, env, size, links };
+  // Terminals on macOS start a login shell, and users' files there count on it.
+  const login = options.program === undefined && process.platform === 'darwin';
+  return { program, size, links, ...(args ? { args, env } : withMarks(program, env, login)) };
 }
 
 function defaultShell(env: Environment): string {

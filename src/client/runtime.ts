@@ -19,7 +19,7 @@ import { shellWord } from '../protocol/text';
 const PREBUILD = join('prebuilds', `${process.platform}-${process.arch}`);
 
 /** What the backend and the CLI need of a build. */
-const RUNTIME_FILES = ['build.json', 'backend.js', 'cli.js', PREBUILD];
+const RUNTIME_FILES = ['build.json', 'backend.js', 'cli.js', 'shell', PREBUILD];
 
 export interface Runtime {
   directory: string;

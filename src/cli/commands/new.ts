@@ -39,7 +39,7 @@ export function newCommand(cli: Command): void {
       withClient(async (client) => {
         const pane = await client.spawn({
           program: program?.startsWith('~/') ? resolvePath(program) : program,
-          args: program === undefined ? undefined : args,
+          args: args.length > 0 ? args : undefined,
           size: { cols, rows },
           history: { lines: historyLines },
           name,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { shellWord } from '../../protocol/text';
+import { portableWord } from '../../protocol/quoting';
 import { PANE_HELP, examples, timeout } from '../arguments';
+import { EXIT } from '../exit';
 import { note, print } from '../output';
 import { withPane, withTimeout } from '../session';
 
@@ -26,11 +27,12 @@ export function runCommand(cli: Command): void {
     .action((reference: string, words: string[], options: { timeout?: number }) =>
       withPane(reference, (pane) =>
         withTimeout(options.timeout, async (signal) => {
-          const line = (words.length === 1 ? words : words.map(shellWord)).join(' ');
+          const line = (words.length === 1 ? words : words.map(portableWord)).join(' ');
           const { output, exitCode, truncated } = await pane.run(line, { signal });
           await print(output);
           if (truncated) note("The start of the output is missing: it outgrew the pane's history.");
-          process.exitCode = exitCode ?? 0;
+          if (exitCode === null) note('The shell reported no exit status.');
+          process.exitCode = exitCode ?? EXIT.error;
         }),
       ),
     );

@@ -1,0 +1,12 @@
+/**
+ * One word of a command line that bash, zsh and fish all read alike. They differ over a quote or a
+ * backslash inside single quotes, so those stand outside.
+ */
+export function portableWord(word: string): string {
+  if (/^[\w@+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  return word.replace(/['\\]|[^'\\]+/g, quotePart) || "''";
+}
+
+function quotePart(part: string): string {
+  return part === "'" || part === '\\' ? `\\${part}` : `'${part}'`;
+}
