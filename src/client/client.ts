@@ -4,7 +4,7 @@ import { type Home, resolvePath } from '../protocol/home';
 import type { BackendStatus } from '../protocol/methods';
 import type { Meta, Origin, PaneInfo, Settings } from '../protocol/pane';
 import type { HistoryLimits } from '../protocol/terminal';
-import type { Connection } from './connection';
+import type { Cancellable, Connection } from './connection';
 import { Pane } from './pane';
 import { type ProgramOptions, describeProgram, enclosingPane } from './program';
 import { type SearchHit, type SearchOptions, search } from './search';
@@ -84,8 +84,8 @@ export class Client {
     return search(this, text, options);
   }
 
-  status(): Promise<BackendStatus> {
-    return this.connection.request('status', {});
+  status(options?: Cancellable): Promise<BackendStatus> {
+    return this.connection.request('status', {}, options);
   }
 
   /** Changes the given settings for every client, and gives them all. */

@@ -1,6 +1,7 @@
 /** The client library. The package exports it, and the extension's `activate` returns it. */
 
 export { type ConnectOptions, connect } from './connect';
+export { diagnose, formatDiagnostics } from './diagnostics';
 export { refreshCommand } from './runtime';
 export { type ErrorCode, EverpaneError } from '../protocol/errors';
 export { LIMITS } from '../protocol/limits';
@@ -8,6 +9,7 @@ export { LIMITS } from '../protocol/limits';
 export type { Attachment, AttachmentItem } from './attachment';
 export type { Client, SpawnOptions } from './client';
 export type { Cancellable } from './connection';
+export type { Diagnostics, Finding } from './diagnostics/types';
 export type { EnvironmentOverlay } from './environment';
 export type { CommandResult, Lines, Pane, SignalOptions } from './pane';
 export type { ProgramOptions } from './program';

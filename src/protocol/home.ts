@@ -17,6 +17,9 @@ export interface Home {
   log: string;
 }
 
+/** Where damaged files go: a directory of this name beside them. */
+export const SET_ASIDE = 'damaged';
+
 export function homeAt(root: string): Home {
   return {
     root,

@@ -1,4 +1,5 @@
 import {
+  type Stats,
   chmodSync,
   existsSync,
   lstatSync,
@@ -8,7 +9,7 @@ import {
   statSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { EverpaneError, messageOf } from './errors';
+import { EverpaneError, codeOf, messageOf } from './errors';
 import { type Home, homeAt } from './home';
 
 const WRITABLE_BY_ALL = 0o002;
@@ -21,48 +22,90 @@ const STICKY = 0o1000;
  */
 export function secureHome(home: Home): Home {
   try {
+    // Under sudo we would otherwise leave a directory in the user's home that locks them out.
+    refuseIf(home, dangerAround(home.root));
     mkdirSync(home.root, { recursive: true, mode: 0o700 });
+    const real = homeAt(realpathSync(home.root));
+    refuseIf(home, dangerAround(home.root));
+    // It is closed first, so that nothing can be added once it has been looked through.
+    if (process.getuid && !isPrivateDirectory(real.root)) chmodSync(real.root, 0o700);
+    refuseIf(home, dangerInside(real));
+    return real;
   } catch (error) {
-    throw unsafe(home.root, `it cannot be made (${messageOf(error)})`);
+    throw error instanceof EverpaneError ? error : unsafe(home, messageOf(error));
   }
-  const real = realpathSync(home.root);
-  const uid = process.getuid?.();
-  // On Windows the directory inherits the access list of the user's profile.
-  if (uid === undefined) return homeAt(real);
+}
 
-  for (const path of [home.root, real, ...readdirSync(real).map((name) => join(real, name))]) {
-    if ((lstatSync(path, { throwIfNoEntry: false })?.uid ?? uid) !== uid) {
-      throw unsafe(home.root, `${path} belongs to another user`);
-    }
+/** Why `secureHome` would refuse this directory, if it would. It changes nothing. */
+export function homeProblem(home: Home): string | undefined {
+  try {
+    return dangerAround(home.root) ?? dangerInside(home);
+  } catch (error) {
+    return messageOf(error);
   }
-  const { mode } = statSync(real);
-  if (mode & WRITABLE_BY_ALL) throw unsafe(home.root, 'every user can write to it');
-  checkAncestors(real, uid);
-  if (mode & OPEN_TO_OTHERS) chmodSync(real, 0o700);
-  return homeAt(real);
 }
 
 /** Whether a directory is this user's alone. One under /tmp may be gone and made anew by another. */
 export function isPrivateDirectory(path: string): boolean {
   if (!existsSync(path)) return false;
   const stats = lstatSync(path);
-  return stats.isDirectory() && stats.uid === process.getuid?.() && !(stats.mode & OPEN_TO_OTHERS);
+  return stats.isDirectory() && isOurs(stats) && !(stats.mode & OPEN_TO_OTHERS);
 }
 
-function checkAncestors(root: string, uid: number): void {
+/** On Windows all is ours, since the directory inherits the access list of the user's profile. */
+export function isOurs({ uid }: Stats): boolean {
+  return uid === (process.getuid?.() ?? uid);
+}
+
+/** Looks at the directory itself and at those above it, as far as they exist. */
+function dangerAround(root: string): string | undefined {
+  if (!process.getuid) return undefined;
+  let nearest = root;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  let path = realpathSync(nearest);
+  if (nearest === root) {
+    const foreign = [root, path].find((each) => !isOurs(lstatSync(each)));
+    if (foreign) return `${foreign} belongs to another user`;
+    if (statSync(path).mode & WRITABLE_BY_ALL) return 'every user can write to it';
+  }
   // In a user namespace the system's own directories show a stand-in owner, as `/` does.
-  const trusted = [uid, 0, statSync('/').uid];
-  for (let path = root; path !== dirname(path);) {
-    path = dirname(path);
-    const { uid: owner, mode } = statSync(path);
-    if (!trusted.includes(owner)) throw unsafe(root, `${path} belongs to another user`);
-    if (mode & WRITABLE_BY_ALL && !(mode & STICKY)) {
-      throw unsafe(root, `every user can write to ${path}`);
-    }
+  const trusted = [process.getuid(), 0, statSync('/').uid];
+  for (; ; path = dirname(path)) {
+    const { uid, mode } = statSync(path);
+    if (!trusted.includes(uid)) return `${path} belongs to another user`;
+    if (mode & WRITABLE_BY_ALL && !(mode & STICKY)) return `every user can write to ${path}`;
+    if (path === dirname(path)) return undefined;
   }
 }
 
-function unsafe(root: string, cause: string): EverpaneError {
+/** Looks at all that we would run or connect to. The store checks each pane's directory itself. */
+function dangerInside(home: Home): string | undefined {
+  if (!process.getuid) return undefined;
+  const pending = entriesOf(home.root);
+  for (const path of pending) {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats && !isOurs(stats)) return `${path} belongs to another user`;
+    const used = [home.run, home.runtimes, home.bin].some((place) => path.startsWith(place));
+    if (used && stats?.isDirectory()) pending.push(...entriesOf(path));
+  }
+  return undefined;
+}
+
+/** Another client may be removing the directory at this moment. */
+function entriesOf(directory: string): string[] {
+  try {
+    return readdirSync(directory).map((name) => join(directory, name));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw error;
+  }
+}
+
+function refuseIf(home: Home, cause: string | undefined): void {
+  if (cause) throw unsafe(home, cause);
+}
+
+function unsafe({ root }: Home, cause: string): EverpaneError {
   return new EverpaneError(
     'UnsafeHome',
     `Cannot keep state in ${root}: ${cause}. Mend that, or set EVERPANE_HOME to a private directory.`,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { attachCommand } from './attach';
 import { closeCommand } from './close';
+import { doctorCommand } from './doctor';
 import { eventsCommand } from './events';
 import { lsCommand } from './ls';
 import { newCommand } from './new';
@@ -33,5 +34,6 @@ export const COMMANDS: ((cli: Command) => void)[] = [
   reviveCommand,
   closeCommand,
   statusCommand,
+  doctorCommand,
   shutdownCommand,
 ];
