@@ -10,7 +10,7 @@ import { Listener } from './server/listener';
 async function main(): Promise<void> {
   const home = secureHome(locateHome());
   const build = readBuild();
-  const platform = currentPlatform();
+  const platform = currentPlatform(home);
   const log = new Log(home.log);
   const listener = new Listener(home, platform, log, build);
   if (!(await listener.start())) return listener.stop();

@@ -1,22 +1,15 @@
-import {
-  chmodSync,
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
-import { basename, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { chmodSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { BUILD_DIRECTORY, readBuild } from '../protocol/build';
 import { readEndpoint } from '../protocol/endpoint';
 import { type Home, locateHome } from '../protocol/home';
 import { secureHome } from '../protocol/privacy';
-import { shellWord } from '../protocol/text';
+import { copyFiles, discard, ensureCopy } from './copies';
+import { shimPath, writeShims } from './shims';
+import { NODE_COPY, copyNode } from './windows';
 
 const PREBUILD = join('prebuilds', `${process.platform}-${process.arch}`);
+const ADDON = join(PREBUILD, process.platform === 'win32' ? 'conpty.node' : 'pty.node');
 
 /** What the backend and the CLI need of a build. */
 const RUNTIME_FILES = ['build.json', 'backend.js', 'cli.js', 'shell', PREBUILD];
@@ -31,9 +24,12 @@ export interface Runtime {
  * points the `everpane` command at the copy.
  */
 export function installRuntime(home: Home): Runtime {
-  const runtime = { directory: join(home.runtimes, readBuild().id), node: process.execPath };
-  if (!existsSync(runtime.directory)) copyBuild(home, runtime.directory);
-  writeShim(home, runtime);
+  const runtime = runtimeIn(home);
+  ensureCopy(join(runtime.directory, ADDON), runtime.directory, copyBuild);
+  if (process.platform === 'win32') {
+    ensureCopy(runtime.node, dirname(runtime.node), (draft) => copyNode(process.execPath, draft));
+  }
+  writeShims(home, runtime.node, join(runtime.directory, 'cli.js'));
   return runtime;
 }
 
@@ -45,42 +41,23 @@ export function refreshCommand(root?: string): string {
   return shimPath(home);
 }
 
-/** Keeps this build's copy, which the command uses, and the backend's. */
+/** Keeps the copies that the command uses, the backend's, and on Windows any that is running. */
 export function removeUnusedRuntimes(home: Home): void {
-  const used = [readBuild().id, readEndpoint(home)?.build.id];
+  const used = [readBuild().id, readEndpoint(home)?.build.id, dirname(NODE_COPY)];
   for (const name of readdirSync(home.runtimes)) {
     // A name that starts with a dot is another client's copy in the making.
     if (used.includes(name) || name.startsWith('.')) continue;
-    rmSync(join(home.runtimes, name), { recursive: true, force: true });
+    discard(join(home.runtimes, name), [ADDON, basename(NODE_COPY)]);
   }
 }
 
-/** A copy appears whole or not at all, however many clients make it at once. */
-function copyBuild(home: Home, directory: string): void {
-  mkdirSync(home.runtimes, { recursive: true, mode: 0o700 });
-  const draft = mkdtempSync(join(home.runtimes, `.${basename(directory)}-`));
-  try {
-    for (const file of RUNTIME_FILES) {
-      cpSync(join(BUILD_DIRECTORY, file), join(draft, file), { recursive: true });
-    }
-    // Unpacking a .vsix or a tarball may drop the run bit.
-    if (process.platform === 'darwin') chmodSync(join(draft, PREBUILD, 'spawn-helper'), 0o700);
-    renameSync(draft, directory);
-  } catch (error) {
-    rmSync(draft, { recursive: true, force: true });
-    if (!existsSync(directory)) throw error;
-  }
+function runtimeIn(home: Home): Runtime {
+  const node = process.platform === 'win32' ? join(home.runtimes, NODE_COPY) : process.execPath;
+  return { directory: join(home.runtimes, readBuild().id), node };
 }
 
-function shimPath(home: Home): string {
-  return join(home.bin, 'everpane');
-}
-
-function writeShim(home: Home, { node, directory }: Runtime): void {
-  const command = [node, join(directory, 'cli.js')].map(shellWord).join(' ');
-  mkdirSync(home.bin, { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(shimPath(home), `#!/bin/sh\nELECTRON_RUN_AS_NODE=1 exec ${command} "$@"\n`, {
-    mode: 0o700,
-    fsync: false,
-  });
+function copyBuild(draft: string): void {
+  copyFiles(BUILD_DIRECTORY, draft, RUNTIME_FILES);
+  // Unpacking a .vsix or a tarball may drop the run bit.
+  if (process.platform === 'darwin') chmodSync(join(draft, PREBUILD, 'spawn-helper'), 0o700);
 }

@@ -113,6 +113,7 @@ export class Pane extends EventEmitter<PaneSignals> {
     const program: Program = new Program(around, id, launch, links, parent?.program, {
       data: (chunk) => this.program === program && this.parse(chunk),
       exit: (status) => this.program === program && this.finish({ kind: 'exited', status }),
+      changed: () => this.announcer.stir(),
     });
     if (!sameSize(terminal.size, launch.size)) terminal.resize(launch.size);
     if (divider !== undefined) terminal.startOver(divider);

@@ -1,17 +1,22 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
-import { delimiter, isAbsolute } from 'node:path';
-import { EverpaneError, codeOf } from '../../protocol/errors';
+import { delimiter } from 'node:path';
+import { EverpaneError } from '../../protocol/errors';
 import type { Home } from '../../protocol/home';
 import type { Params } from '../../protocol/methods';
 import type { SignalTarget } from '../../protocol/signals';
 import type { Size } from '../../protocol/terminal';
 import type { Activity, Platform, Pty, PtyListener } from '../platform/types';
+import { CurrentDirectory, directoryProblem } from './directory';
 import { InputWriter } from './input-writer';
 import type { PaneLease } from './lease';
 import type { PaneLinks } from './links';
 import { isInteractiveShell, isShell } from './shells';
 
 export type Launch = Omit<Params<'revive'>, 'pane'> & { cwd: string; size: Size };
+
+export interface ProgramListener extends PtyListener {
+  /** `activity` has something new to tell. */
+  changed(): void;
+}
 
 /** The running half of a pane: a program on its PTY, with its input and its links. */
 export class Program {
@@ -20,7 +25,7 @@ export class Program {
   /** Whether it is a shell that reads commands from its terminal. */
   readonly interactive: boolean;
   private readonly pty: Pty;
-  private checked: { key: string; agrees: boolean } | undefined;
+  private readonly directory: CurrentDirectory;
 
   constructor(
     { platform, home }: { platform: Platform; home: Home },
@@ -28,7 +33,7 @@ export class Program {
     launch: Launch,
     readonly links: PaneLinks,
     parent: Program | undefined,
-    listener: PtyListener,
+    listener: ProgramListener,
   ) {
     const problem = directoryProblem(launch.cwd);
     if (problem) {
@@ -36,17 +41,36 @@ export class Program {
     }
     const env = {
       ...withCommandOnPath(links.create(launch.env, launch.links, parent?.links), home),
-      PWD: launch.cwd,
       EVERPANE_PANE: paneId,
       EVERPANE_HOME: home.root,
     };
     try {
-      this.pty = platform.spawn({ ...launch, env }, listener);
+      this.pty = platform.spawn(
+        { ...launch, env },
+        {
+          data: (chunk) => {
+            this.directory.printed();
+            listener.data(chunk);
+          },
+          exit: (status) => {
+            this.directory.stop();
+            listener.exit(status);
+          },
+        },
+      );
     } catch (error) {
       links.remove();
       throw error;
     }
-    this.input = new InputWriter((data) => this.pty.write(data));
+    this.directory = new CurrentDirectory({
+      vet: (reported) => platform.reportedDirectory(reported, launch.cwd),
+      lookUp: this.pty.lookUpDirectory,
+      changed: () => listener.changed(),
+    });
+    this.input = new InputWriter((data) => {
+      this.directory.typed(data);
+      return this.pty.write(data);
+    });
     this.interactive = isInteractiveShell(launch.program, launch.args);
   }
 
@@ -67,11 +91,9 @@ export class Program {
   activity(reported: string | undefined): Activity & { atRest: boolean } {
     const { foreground, hasJob, cwd } = this.pty.activity();
     const atRest = this.interactive && !hasJob && (!foreground || isShell(foreground));
-    return { foreground, cwd: this.directory(reported, cwd), atRest };
-  }
-
-  lookUpDirectory(): Promise<string | undefined> {
-    return this.pty.lookUpDirectory();
+    // A shell changes its directory only between jobs.
+    if (!reported && (atRest || !this.interactive)) this.directory.lookSoon();
+    return { foreground, cwd: this.directory.choose(reported, cwd), atRest };
   }
 
   drain(): void {
@@ -80,32 +102,6 @@ export class Program {
 
   end(): Promise<void> {
     return this.pty.end();
-  }
-
-  /**
-   * Prefers the shell's spelling, which keeps the symlinks that the user came through. The disk is
-   * asked only after a change, since a network mount can be slow to answer.
-   */
-  private directory(reported: string | undefined, actual: string | undefined): string | undefined {
-    if (!reported || reported === actual) return actual;
-    const key = `${reported}\0${actual}`;
-    if (this.checked?.key !== key) {
-      const agrees = !directoryProblem(reported) && (!actual || realpathSync(reported) === actual);
-      this.checked = { key, agrees };
-    }
-    return this.checked.agrees ? reported : actual;
-  }
-}
-
-/** Why no program can start in this directory, if that is so. */
-export function directoryProblem(path: string): string | undefined {
-  if (!isAbsolute(path)) return 'the path is not absolute';
-  try {
-    if (!statSync(path).isDirectory()) return 'it is not a directory';
-    accessSync(path, constants.X_OK);
-    return undefined;
-  } catch (error) {
-    return codeOf(error) === 'EACCES' ? 'permission denied' : 'there is no such directory';
   }
 }
 

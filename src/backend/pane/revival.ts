@@ -3,7 +3,7 @@ import { dirname, isAbsolute } from 'node:path';
 import type { Revival } from '../../protocol/methods';
 import { printable, shellWord } from '../../protocol/text';
 import type { Description } from '../store/description';
-import { directoryProblem } from './program';
+import { directoryProblem } from './directory';
 import { isInteractiveShell } from './shells';
 
 export interface RevivalPlan extends Omit<Revival, 'pane'> {

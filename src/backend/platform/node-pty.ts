@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { basename, join } from 'node:path';
 import { BUILD_DIRECTORY } from '../../protocol/build';
 import type { Size } from '../../protocol/terminal';
 import type { PtyLaunch } from './types';
@@ -6,6 +7,7 @@ import type { PtyLaunch } from './types';
 /*
  * The only file that knows node-pty's addon. Its JavaScript layer is left out, because that loses
  * the end of the output, queues input without limit, and goes on using a descriptor after close.
+ * On Windows it starts a thread for each PTY, only so that closing one cannot block on unread output.
  */
 
 const PREBUILD = join(BUILD_DIRECTORY, 'prebuilds', `${process.platform}-${process.arch}`);
@@ -73,7 +75,65 @@ export function loadUnixBinding(): UnixBinding {
       );
     },
     resize: ({ fd }, { cols, rows }) => addon.resize(fd, cols, rows, 0, 0),
-    foregroundName: ({ fd, pty }) =>
-      process.platform === 'darwin' ? addon.process(fd) : addon.process(fd, pty),
+    foregroundName({ fd, pty }) {
+      const name = process.platform === 'darwin' ? addon.process(fd) : addon.process(fd, pty);
+      // On macOS every program is the helper for its first moment.
+      return name === basename(helper) ? undefined : name;
+    },
+  };
+}
+
+interface WindowsAddon {
+  startProcess(
+    program: string,
+    cols: number,
+    rows: number,
+    debug: boolean,
+    pipeName: string,
+    inheritCursor: boolean,
+    bundled: boolean,
+  ): { pty: number; conin: string; conout: string };
+  connect(
+    id: number,
+    commandLine: string,
+    cwd: string,
+    env: string[],
+    bundled: boolean,
+    onExit: (code: number) => void,
+  ): { pid: number };
+  resize(id: number, cols: number, rows: number, bundled: boolean): void;
+  kill(id: number, bundled: boolean): void;
+}
+
+/** A ConPTY, with the names of its two pipes. Each takes one client. */
+export interface Pseudoconsole {
+  input: string;
+  output: string;
+  /** Gives the pid. It blocks until both pipes have been opened. */
+  start(commandLine: string, cwd: string, env: string[], onExit: (code: number) => void): number;
+  resize(size: Size): void;
+  /** It may block for as long as the output pipe is open. Once the program has exited it does nothing. */
+  close(): void;
+}
+
+export type OpenPseudoconsole = (program: string, size: Size) => Pseudoconsole;
+
+/** `bundled` picks the ConPTY that node-pty ships over the system's. */
+export function loadWindowsBinding(bundled: boolean): OpenPseudoconsole {
+  const addon = loadAddon('conpty') as WindowsAddon;
+  // The bundled one asks where the cursor is, and goes on below a revived pane's history. The
+  // system's clears the screen instead, since some of its versions hang if closed while asking.
+  const inheritCursor = bundled;
+  return (program, { cols, rows }) => {
+    const name = `everpane-pty-${randomUUID()}`;
+    const made = addon.startProcess(program, cols, rows, false, name, inheritCursor, bundled);
+    return {
+      input: made.conin,
+      output: made.conout,
+      start: (commandLine, cwd, env, onExit) =>
+        addon.connect(made.pty, commandLine, cwd, env, bundled, onExit).pid,
+      resize: (size) => addon.resize(made.pty, size.cols, size.rows, bundled),
+      close: () => addon.kill(made.pty, bundled),
+    };
   };
 }

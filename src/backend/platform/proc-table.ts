@@ -37,7 +37,6 @@ export const procTable: ProcessTable = {
   },
   directory: (pid) =>
     ifReadable(() => readlinkSync(`/proc/${pid}/cwd`).replace(/ \(deleted\)$/, '')),
-  lookUpDirectory: () => Promise.resolve(undefined),
   groupIsAlive: (group) =>
     trySignal(-group, 0) &&
     readdirSync('/proc').some(

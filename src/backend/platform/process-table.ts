@@ -13,7 +13,8 @@ export interface ProcessTable {
   entry(pid: number): ProcessEntry | undefined;
   /** Only where it is cheap. */
   directory(pid: number): string | undefined;
-  lookUpDirectory(pid: number): Promise<string | undefined>;
+  /** Only where it is not. */
+  readonly lookUpDirectory?: (pid: number) => Promise<string | undefined>;
   groupIsAlive(group: number): boolean;
 }
 

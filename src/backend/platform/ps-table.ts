@@ -1,11 +1,35 @@
 import { execFile, spawnSync } from 'node:child_process';
+import { promisify } from 'node:util';
 import { type ProcessTable, trySignal } from './process-table';
 
-/** These children inherit every PTY's master, so none may linger. */
+/** `ps` holds up the backend, and on Linux a child inherits every PTY's master, so none may linger. */
 const TOOL = { encoding: 'utf8', timeout: 2000 } as const;
 
 /** The start time must read the same for every backend, whatever its locale and time zone. */
 const env = { PATH: '/usr/bin:/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
+
+/** Each look-up waits for the one before, so that many panes do not start as many children. */
+let lastLookUp: Promise<string | undefined> = Promise.resolve(undefined);
+
+async function askLsof(pid: number): Promise<string | undefined> {
+  // Without -n, -P and -l it would ask for the names of hosts, ports and users.
+  const args = ['-nPlw', '-a', '-d', 'cwd', '-p', String(pid), '-Fn'];
+  try {
+    const { stdout } = await promisify(execFile)('lsof', args, { ...TOOL, env });
+    const name = /^n(\/.*)$/m.exec(stdout)?.[1];
+    return name && unescape(name);
+  } catch {
+    // The process has gone, or is another user's.
+    return undefined;
+  }
+}
+
+/** lsof doubles a backslash, and writes each byte outside ASCII as `\xNN`. */
+function unescape(name: string): string {
+  return name.replace(/\\\\|(?:\\x[\da-f]{2})+/g, (run) =>
+    run === '\\\\' ? '\\' : Buffer.from(run.replaceAll('\\x', ''), 'hex').toString(),
+  );
+}
 
 /** For systems without /proc, such as macOS. */
 export const psTable: ProcessTable = {
@@ -22,14 +46,6 @@ export const psTable: ProcessTable = {
     };
   },
   directory: () => undefined,
-  lookUpDirectory: (pid) =>
-    new Promise((resolve) => {
-      const args = ['-a', '-d', 'cwd', '-p', String(pid), '-Fn'];
-      // In the C locale, lsof would escape every accent.
-      const utf8 = { ...env, LC_ALL: 'en_US.UTF-8' };
-      execFile('lsof', args, { ...TOOL, env: utf8 }, (_error, stdout) =>
-        resolve(/^n(\/.*)$/m.exec(stdout)?.[1]),
-      );
-    }),
+  lookUpDirectory: (pid) => (lastLookUp = lastLookUp.then(() => askLsof(pid))),
   groupIsAlive: (group) => trySignal(-group, 0),
 };

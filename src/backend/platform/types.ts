@@ -35,8 +35,8 @@ export interface Pty {
   signal(signal: NodeJS.Signals, target: SignalTarget): void;
   /** Cheap enough to call after each burst of output. It leaves out what it cannot tell. */
   activity(): Activity;
-  /** The directory, where `activity` cannot tell it cheaply. */
-  lookUpDirectory(): Promise<string | undefined>;
+  /** Present where the directory can be found, but only by starting a process. */
+  readonly lookUpDirectory?: () => Promise<string | undefined>;
   /** Delivers the output that is waiting now. */
   drain(): void;
   /** Hangs up, terminates and kills until the program and its foreground job have gone. Bounded. */
@@ -45,10 +45,17 @@ export interface Pty {
 
 /** All that differs between systems. */
 export interface Platform {
-  /** Throws `ProgramNotFound` or `SpawnFailed`, and then leaves nothing behind. */
+  /** Throws an `EverpaneError` if the program cannot start, and then leaves nothing behind. */
   spawn(launch: PtyLaunch, listener: PtyListener): Pty;
   /** Tells a live process from any other that has had its pid. Nothing if it cannot be shown live. */
   identityOf(pid: number): string | undefined;
+  /**
+   * A directory that a program has reported, as a path that is safe to look at, if it is one.
+   * `start` is where the user chose to start the program.
+   */
+  reportedDirectory(reported: string, start: string): string | undefined;
+  /** Whether the login that started this process has ended, and taken services with it. */
+  loginHasEnded(): Promise<boolean>;
   /** A private directory with a path short enough for sockets: `preferred`, if that is. */
   socketDirectory(preferred: string): string;
   socketPath(directory: string): string;

@@ -28,9 +28,13 @@ const END_POLL_MS = 10;
 
 export class UnixPty implements Pty {
   readonly pid: number;
+  readonly lookUpDirectory: Pty['lookUpDirectory'];
   private readonly forked: Forked;
   private readonly master: ReadStream;
-  /** While we hold the slave open, the master reports no hang-up, on which libuv drops output. */
+  /**
+   * While we hold the slave open, the master reports no hang-up, on which libuv drops output, and
+   * macOS does not discard what is unread. Closing it would wait for that output if it could block.
+   */
   private readonly slave: number;
   private exited = false;
 
@@ -61,6 +65,7 @@ export class UnixPty implements Pty {
     }
     this.forked = forked;
     this.pid = forked.pid;
+    this.lookUpDirectory = table.lookUpDirectory?.bind(table, forked.pid);
     const callback = (bytes: number): void => listener.data(readBuffer.subarray(0, bytes));
     const options = { allowHalfOpen: true, onread: { buffer: readBuffer, callback } };
     this.master = new ReadStream(forked.fd, options);
@@ -103,17 +108,14 @@ export class UnixPty implements Pty {
     const name = this.binding.foregroundName(this.forked);
     const cwd = this.table.directory(this.pid);
     // Between the fork and the exec, the process is still a copy of the backend.
-    if (cwd === process.cwd() && (name ?? process.argv0) === process.argv0) return {};
+    if ((cwd ?? process.cwd()) === process.cwd() && (name ?? process.argv0) === process.argv0)
+      return {};
     return {
       // A login shell's name starts with a dash.
       foreground: name && basename(name).replace(/^-/, ''),
       hasJob: this.table.cheap ? this.jobGroup() !== undefined : undefined,
       cwd,
     };
-  }
-
-  lookUpDirectory(): Promise<string | undefined> {
-    return this.exited ? Promise.resolve(undefined) : this.table.lookUpDirectory(this.pid);
   }
 
   drain(): void {

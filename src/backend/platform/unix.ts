@@ -2,6 +2,7 @@ import { accessSync, constants, mkdtempSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { EverpaneError } from '../../protocol/errors';
+import { launchdIsOutOfReach } from './launchd';
 import { loadUnixBinding } from './node-pty';
 import type { ProcessTable } from './process-table';
 import type { Platform, PtyLaunch } from './types';
@@ -19,9 +20,16 @@ export function unixPlatform(table: ProcessTable): Platform {
     socketsAreFiles: true,
     spawn(launch, listener) {
       checkProgram(launch);
-      return new UnixPty(binding, table, launch, listener);
+      return new UnixPty(
+        binding,
+        table,
+        { ...launch, env: { ...launch.env, PWD: launch.cwd } },
+        listener,
+      );
     },
     identityOf: (pid) => table.entry(pid)?.started,
+    reportedDirectory: (reported) => reported,
+    loginHasEnded: launchdIsOutOfReach,
     socketDirectory(preferred) {
       const fits = (path: string): boolean => Buffer.byteLength(path) <= DIRECTORY_BYTES;
       if (fits(preferred)) return preferred;

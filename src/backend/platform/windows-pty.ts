@@ -1,0 +1,187 @@
+import { once } from 'node:events';
+import { openSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { EverpaneError, messageOf } from '../../protocol/errors';
+import type { ExitStatus } from '../../protocol/pane';
+import type { OpenPseudoconsole, Pseudoconsole } from './node-pty';
+import { trySignal } from './process-table';
+import type { Activity, Pty, PtyLaunch, PtyListener } from './types';
+import type { Command } from './windows-command';
+import { killTree } from './windows-system';
+
+/** What counts as taken before ConPTY has read it. An interrupt waits behind no more than this. */
+const INPUT_WINDOW_BYTES = 16 * 1024;
+
+/** How long a program gets to act on its console's closing, and then to be killed. */
+const PATIENCE_MS = 1500;
+
+/** The system's ConPTY paints on a timer, and need not close its output after the last frame. */
+const QUIET_MS = 1000;
+
+/** A child that has outlived the program and goes on printing cannot hold up the exit for longer. */
+const FLUSH_MS = 6000;
+
+/** STATUS_CONTROL_C_EXIT: the status of a program that Ctrl+C or its console's closing has ended. */
+const ENDED_BY_CONSOLE = 0xc000013a | 0;
+
+const ETX = '\x03';
+
+export type WindowsLaunch = Command & Pick<PtyLaunch, 'cwd' | 'size'> & { env: string[] };
+
+/** A program on a ConPTY. Windows has no signals or process groups, so the nearest thing is done. */
+export class WindowsPty implements Pty {
+  readonly pid: number;
+  private readonly console: Pseudoconsole;
+  private readonly input: Socket;
+  private readonly output: Socket;
+  private readonly exited = new AbortController();
+  private readonly finished: Promise<void>;
+  private settle: (status: ExitStatus) => void = () => {};
+  /** What the program's end is put down to, if it comes by the console, or by force. */
+  private closedBy: NodeJS.Signals = 'SIGINT';
+  private killedBy: NodeJS.Signals | undefined;
+
+  constructor(open: OpenPseudoconsole, launch: WindowsLaunch, listener: PtyListener) {
+    const opened: Socket[] = [];
+    // Opening a pipe as a file fails at once, before the program starts, if another has taken it.
+    const openPipe = (name: string, writable: boolean): Socket => {
+      const fd = openSync(name, writable ? 'w' : 'r');
+      // A pipe fails only when ConPTY has gone. The exit then follows by itself.
+      const pipe = new Socket({ fd, writable, readable: !writable }).on('error', () => {});
+      opened.push(pipe);
+      return pipe;
+    };
+    let made: Pseudoconsole | undefined;
+    try {
+      this.console = made = open(launch.program, launch.size);
+      this.input = openPipe(made.input, true);
+      this.output = openPipe(made.output, false);
+      this.pid = made.start(launch.line, launch.cwd, launch.env, (code) =>
+        this.settle(this.statusOf(code)),
+      );
+    } catch (error) {
+      release(made, opened);
+      const cause = `Windows refused. (${messageOf(error)})`;
+      throw new EverpaneError('SpawnFailed', `Cannot start "${launch.program}": ${cause}`);
+    }
+    this.output.on('data', (chunk: Buffer) => listener.data(chunk));
+    this.finished = new Promise<ExitStatus>((resolve) => (this.settle = resolve)).then(
+      async (status) => {
+        this.exited.abort();
+        // This hangs up on whatever else is attached to the console.
+        this.input.destroy();
+        await flushed(this.output);
+        release(this.console, opened);
+        listener.exit(status);
+      },
+    );
+  }
+
+  private get running(): boolean {
+    return !this.exited.signal.aborted;
+  }
+
+  write(data: Buffer): number {
+    if (!this.input.writable) return 0;
+    const taken = data.subarray(0, Math.max(0, INPUT_WINDOW_BYTES - this.input.writableLength));
+    if (taken.length > 0) this.input.write(taken);
+    return taken.length;
+  }
+
+  resize(size: PtyLaunch['size']): void {
+    if (this.running) this.console.resize(size);
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    if (!this.running) throw new EverpaneError('NoTarget', "The pane's program has just ended.");
+    switch (signal) {
+      case 'SIGINT':
+        if (this.input.writable) return void this.input.write(ETX);
+        throw new EverpaneError('NoTarget', 'The pane has been hung up, so it takes no Ctrl+C.');
+      case 'SIGHUP':
+        return this.hangUp(signal);
+      case 'SIGTERM':
+        return void this.terminate();
+      case 'SIGKILL':
+        return void this.kill(signal);
+      default:
+        throw new EverpaneError(
+          'Unsupported',
+          `Windows has no ${signal}. Use INT, HUP, TERM or KILL.`,
+        );
+    }
+  }
+
+  /** A console has no foreground, and another process's directory cannot be read. */
+  activity(): Activity {
+    return {};
+  }
+
+  /** A pipe cannot be read without waiting, and ConPTY may be holding more output anyway. */
+  drain(): void {}
+
+  async end(): Promise<void> {
+    await this.terminate();
+    await this.untilExit();
+    // It runs as an administrator, or is stuck in the kernel. Closing its console is all that is left.
+    this.settle({ exitCode: null, signal: 'SIGKILL' });
+    await this.finished;
+  }
+
+  /** ConPTY then sends CTRL_CLOSE_EVENT to every process that is attached to it. */
+  private hangUp(signal: NodeJS.Signals): void {
+    this.closedBy = signal;
+    this.input.destroy();
+  }
+
+  private async terminate(): Promise<void> {
+    if (this.running) this.hangUp('SIGTERM');
+    await this.untilExit();
+    await this.kill('SIGTERM');
+  }
+
+  /** The pid is still our child's, since the addon holds a handle to it until it exits. */
+  private async kill(signal: NodeJS.Signals): Promise<void> {
+    if (!this.running) return;
+    this.killedBy = signal;
+    await killTree(this.pid);
+    if (this.running) trySignal(this.pid, 'SIGKILL');
+  }
+
+  private untilExit(): Promise<void> {
+    return delay(PATIENCE_MS, undefined, { signal: this.exited.signal }).catch(() => {});
+  }
+
+  private statusOf(exitCode: number): ExitStatus {
+    const signal = this.killedBy ?? (exitCode === ENDED_BY_CONSOLE ? this.closedBy : undefined);
+    return signal ? { exitCode: null, signal } : { exitCode, signal: null };
+  }
+}
+
+/** Resolves when the output has ended or fallen silent. */
+function flushed(output: Socket): Promise<void> {
+  if (output.destroyed) return Promise.resolve();
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(quiet);
+      clearTimeout(limit);
+      output.off('data', heard).off('close', done);
+      resolve();
+    };
+    const quiet = setTimeout(() => {
+      // After a long turn of the event loop, timers run before output that was already waiting.
+      const { bytesRead } = output;
+      setImmediate(() => output.bytesRead === bytesRead && done());
+    }, QUIET_MS);
+    const limit = setTimeout(done, FLUSH_MS);
+    const heard = (): void => void quiet.refresh();
+    output.on('data', heard).once('close', done);
+  });
+}
+
+/** Closing a ConPTY waits until its last output has been read, unless the pipe has gone first. */
+function release(pseudoconsole: Pseudoconsole | undefined, pipes: Socket[]): void {
+  const closed = pipes.filter((pipe) => !pipe.closed).map((pipe) => once(pipe.destroy(), 'close'));
+  void Promise.allSettled(closed).then(() => pseudoconsole?.close());
+}
