@@ -32,6 +32,7 @@ export interface ChannelListener {
 
 /** Typed requests and channels over one socket. */
 export class Connection {
+  /** @internal The package's declarations must not need those of the RPC library. */
   readonly wire: Wire;
   /** Settles when the socket has closed, whichever end closed it. */
   readonly closed: Promise<void>;

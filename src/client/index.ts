@@ -2,6 +2,7 @@
 
 export { type ConnectOptions, connect } from './connect';
 export { diagnose, formatDiagnostics } from './diagnostics';
+export { type InstallOptions, type Installation, installCommand } from './install-command';
 export { refreshCommand } from './runtime';
 export { type ErrorCode, EverpaneError } from '../protocol/errors';
 export { LIMITS } from '../protocol/limits';
