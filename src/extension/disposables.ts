@@ -25,6 +25,11 @@ export class Timer implements vscode.Disposable {
     this.handle = setTimeout(() => this.flush(), milliseconds);
   }
 
+  /** Starts it unless it is due already, so that a stream of events cannot put the action off. */
+  ensure(milliseconds: number): void {
+    if (!this.handle) this.start(milliseconds);
+  }
+
   /** Runs the action now, if it is due. */
   flush(): void {
     if (!this.handle) return;

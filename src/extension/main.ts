@@ -5,13 +5,16 @@ import { paneCommands } from './commands/commands';
 import { registerCommands } from './commands/register';
 import { StandIns } from './commands/stand-ins';
 import { offerDefaultProfile } from './first-run';
+import { registerHistory } from './history';
 import { log } from './log';
 import { Warnings, logError, showError } from './notices';
+import { registerOverview } from './overview';
 import { WindowEnvironment } from './shell/environment';
 import { Launcher } from './shell/launcher';
 import { registerProfile } from './tabs/profile-provider';
 import { Restorer } from './tabs/restore';
 import { Tabs } from './tabs/tabs';
+import { Tasks } from './tasks/tasks';
 
 /** Waits for nothing, since the editor's first terminal waits for this. Gives the client library. */
 export function activate(context: vscode.ExtensionContext): typeof library {
@@ -21,11 +24,15 @@ export function activate(context: vscode.ExtensionContext): typeof library {
   const launcher = new Launcher(environment, warnings, context.globalStorageUri);
   const tabs = new Tabs({ backend, launcher });
   const restorer = new Restorer(tabs, environment, context.workspaceState);
+  const tasks = new Tasks(tabs, launcher);
 
   context.subscriptions.push(
     registerCommands(paneCommands(tabs)),
     registerProfile(tabs, restorer),
+    registerOverview(tabs, context.globalState),
+    registerHistory(tabs),
     new StandIns(tabs),
+    tasks,
     restorer,
     tabs,
     environment,
@@ -34,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): typeof library {
   );
 
   restorer.restored.then(() => library.refreshCommand()).catch(logError);
+  restorer.restored.then(() => tasks.restore()).catch(logError);
   offerDefaultProfile(context).catch(showError);
   return library;
 }

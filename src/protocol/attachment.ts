@@ -33,7 +33,7 @@ export const attachOptionsSchema = v.object({
   defer: v.optional(v.boolean(), false),
   /** Fail with `PaneShown` if another exclusive attachment is there. */
   exclusive: v.optional(v.boolean(), false),
-  /** For a reader of every line, such as a task: never fitted, and a skip sends all it missed. */
+  /** For a reader of every line, such as a task: never fitted, and `lines` does not limit it. */
   complete: v.optional(v.boolean(), false),
 });
 export type AttachOptions = v.InferInput<typeof attachOptionsSchema>;

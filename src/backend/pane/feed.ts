@@ -63,7 +63,7 @@ export class Feed {
     this.dropBacklog(undefined);
     const { terminal } = this;
     const start: Item = { type: 'snapshot', size: terminal.size };
-    this.replay = [start, ...terminal.snapshot(this.reader.lines), { type: 'live' }];
+    this.replay = [start, ...terminal.snapshot(this.lines), { type: 'live' }];
     this.pump();
   }
 
@@ -94,6 +94,10 @@ export class Feed {
   acknowledge(bytes: number): void {
     this.inFlight = Math.max(0, this.inFlight - bytes);
     this.pump();
+  }
+
+  private get lines(): number {
+    return this.reader.complete ? Infinity : this.reader.lines;
   }
 
   private get waiting(): boolean {
@@ -137,10 +141,7 @@ export class Feed {
     const { size } = this.terminal;
     const resized: Item[] =
       this.sentSize && sameSize(size, this.sentSize) ? [] : [{ type: 'resize', size }];
-    const missed = this.terminal.catchUp(
-      since,
-      this.reader.complete ? Infinity : this.reader.lines,
-    );
+    const missed = this.terminal.catchUp(since, this.lines);
     this.replay = [...resized, { type: 'skip' }, ...missed, { type: 'live' }];
     this.skippedFrom = undefined;
     this.lastSkip = performance.now();

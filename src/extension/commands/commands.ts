@@ -12,7 +12,7 @@ import type { Tabs } from '../tabs/tabs';
 import { askColor, askIcon, askName, askSignal, confirmEnding } from './dialogs';
 import { pickPane } from './pick-pane';
 import type { Handler } from './register';
-import { namedPane, targetPane } from './target';
+import { namedPane, targetPane, targetPanes } from './target';
 
 const newTerminalSchema = v.object({ cwd: v.optional(v.string()), name: v.optional(v.string()) });
 
@@ -79,13 +79,15 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
       const signal = answer ?? (await askSignal());
       if (signal) await pane.signal(signal);
     }),
-    async closePane(argument) {
-      const pane = (await namedPane(tabs, argument)) ?? (await pickPane(tabs, 'The pane to close'));
-      if (!pane) return;
+    async closePane(clicked, selected) {
+      const panes = await targetPanes(tabs, clicked, selected, 'The pane to close');
+      const busy = panes.filter((pane) => pane.busy);
+      const what = panes.length === 1 ? `"${labelOf(panes[0]!)}"` : `${panes.length} panes`;
       // A caller that gives an id has made up its mind.
-      const ask = pane.busy && typeof argument !== 'string';
-      if (ask && !(await confirmEnding(`Close "${labelOf(pane)}"?`, 'Close Pane', [pane]))) return;
-      await (await backend.pane(pane.id)).close();
+      const ask = busy.length > 0 && typeof clicked !== 'string';
+      const action = panes.length === 1 ? 'Close Pane' : 'Close Panes';
+      if (ask && !(await confirmEnding(`Close ${what}?`, action, busy))) return;
+      await Promise.all(panes.map(async ({ id }) => (await backend.pane(id)).close()));
     },
     async stopBackend() {
       const client = backend.current;

@@ -1,34 +1,27 @@
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
-import { describeExit } from '../../protocol/signals';
 import { plain } from '../notices';
-import { labelOf } from '../tabs/label';
-import { currentWorkspace } from '../tabs/notes';
+import { inOrder, summarize } from '../overview/summary';
 import type { Tabs } from '../tabs/tabs';
 
-/** Lets the user choose among all panes, this workspace's first. */
+/** Lets the user choose among all panes, shown as the Panes view shows them. */
 export async function pickPane(tabs: Tabs, placeHolder: string): Promise<PaneInfo | undefined> {
   const panes = await (await tabs.backend.client()).list();
   if (panes.length === 0) {
     void vscode.window.showInformationMessage('There are no panes. Run "Everpane: New Terminal".');
     return undefined;
   }
-  const here = (pane: PaneInfo): number => Number(pane.workspace === currentWorkspace());
-  const items = panes
-    .sort((a, b) => here(b) - here(a))
-    .map((pane) => ({
+  const items = inOrder(panes).map((pane) => {
+    const { label, brief, directory, icon } = summarize(pane, tabs);
+    const detail = [directory, pane.attention?.message].filter(Boolean).join(' · ');
+    return {
       pane,
-      label: plain(labelOf(pane)),
-      description: describeState(pane, tabs),
-      detail: plain(pane.cwd),
-    }));
+      iconPath: icon,
+      label: plain(label),
+      description: plain(brief),
+      detail: plain(detail),
+    };
+  });
   const options = { placeHolder, matchOnDescription: true, matchOnDetail: true };
   return (await vscode.window.showQuickPick(items, options))?.pane;
-}
-
-function describeState(pane: PaneInfo, tabs: Tabs): string {
-  if (pane.state === 'exited') return describeExit(pane);
-  if (pane.state === 'lost') return 'lost';
-  if (tabs.forPane(pane.id)) return 'open here';
-  return pane.clients > 0 ? 'open elsewhere' : 'detached';
 }

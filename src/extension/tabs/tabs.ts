@@ -103,7 +103,9 @@ export class Tabs extends Owner {
 
   /** Brings a pane's tab forward, and opens one first if this window has none. */
   async show(id: string, preserveFocus = false): Promise<void> {
-    const pane = await (await this.backend.pane(id)).info();
+    const handle = await this.backend.pane(id);
+    if (!preserveFocus) await handle.dismissAttention();
+    const pane = await handle.info();
     if (await this.showElsewhere(pane)) return;
     const tab = this.forPane(pane.id) ?? this.open(pane, { order: this.layout.nextOrder() });
     tab.wasAskedFor = true;

@@ -27,6 +27,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
   private guard: InputGuard | undefined;
   /** Input that waits for the first attachment. Keys typed into a broken connection are not kept. */
   private early: Buffer[] | undefined;
+  private opened = false;
   private claiming = false;
   private stopped = false;
   private spawning: Promise<string> | undefined;
@@ -53,6 +54,11 @@ export class PaneTerminal implements vscode.Pseudoterminal {
     return this.display?.answered ?? false;
   }
 
+  /** The editor has opened it, and closed it again. */
+  get wasClosed(): boolean {
+    return this.opened && !this.display;
+  }
+
   /** It has been on screen. */
   get isShown(): boolean {
     return this.display?.viewport.appearance !== undefined;
@@ -76,6 +82,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
     });
     display.listen(this.source.links?.onDidChange);
     this.display = display;
+    this.opened = true;
     this.run(display).catch((error: unknown) => {
       if (!display.signal.aborted) showError(error);
     });
@@ -123,6 +130,11 @@ export class PaneTerminal implements vscode.Pseudoterminal {
         next = { type: 'attach' };
         if (codeOf(error) === 'Disconnected' && this.paneId) continue;
         this.early = undefined;
+        if (!this.paneId && this.source.ifNotStarted) {
+          display.say(messageOf(error));
+          next = this.source.ifNotStarted;
+          continue;
+        }
         display.say(`${messageOf(error)} Press Enter to try again.`);
         await display.enterOr(() => false, []);
         this.early = [];

@@ -21,7 +21,9 @@ export interface PaneSource {
   /** The id of an existing pane, or a function that makes one of the given size. */
   pane: string | ((size: Size) => Promise<string>);
   ended(end: PaneEnd): Promise<Sequel>;
-  attach?: Pick<AttachOptions, 'complete' | 'exclusive'>;
+  attach?: Pick<AttachOptions, 'complete' | 'defer' | 'exclusive'>;
+  /** What to do if the pane cannot be made, in place of offering to try again. */
+  ifNotStarted?: Sequel;
   /** Nobody asked for this terminal just now, so text that is sent to new ones is not meant for it. */
   restored?: boolean;
   /** Where the pane's links point while this window drives it. */

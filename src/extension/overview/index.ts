@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+import { registerCommands } from '../commands/register';
+import { targetPanes } from '../commands/target';
+import type { Tabs } from '../tabs/tabs';
+import { AttentionNotices } from './attention';
+import { PanesView } from './panes-view';
+import { StatusItem } from './status-item';
+
+/** What every pane is doing: the view, the status bar item, and word of those that need attention. */
+export function registerOverview(tabs: Tabs, state: vscode.Memento): vscode.Disposable {
+  const attention = new AttentionNotices(tabs, state);
+  return vscode.Disposable.from(
+    attention,
+    new PanesView(tabs),
+    new StatusItem(tabs),
+    registerCommands({
+      nextAttention: () => attention.showNext(),
+      async dismissAttention(clicked, selected) {
+        for (const { id } of await targetPanes(
+          tabs,
+          clicked,
+          selected,
+          'The pane to mark as seen',
+        )) {
+          await (await tabs.backend.pane(id)).dismissAttention();
+        }
+      },
+    }),
+  );
+}

@@ -1,0 +1,67 @@
+import { resolve } from 'node:path';
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import type { EnvironmentOverlay, PaneInfo } from '../../client';
+import { resolvePath } from '../../protocol/home';
+import { validate } from '../../protocol/validate';
+import { startingDirectory } from '../shell/directory';
+import { resolveProfile, shellName } from '../shell/profile';
+import { currentWorkspace } from '../tabs/notes';
+
+export const TASK_TYPE = 'everpane';
+
+const definitionSchema = v.object({
+  command: v.pipe(v.string(), v.nonEmpty('An Everpane task needs a "command"')),
+  args: v.optional(v.array(v.string()), []),
+  cwd: v.optional(v.string(), '.'),
+  env: v.optional(v.record(v.string(), v.nullable(v.string())), {}),
+});
+
+/** How a shell is told to run one command line. Every other takes `-c`. */
+const COMMAND_FLAGS: Record<string, string[] | undefined> = {
+  cmd: ['/d', '/c'],
+  powershell: ['-Command'],
+  pwsh: ['-Command'],
+  wsl: ['-e', 'sh', '-c'],
+};
+
+export interface TaskProgram {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: EnvironmentOverlay;
+}
+
+export function folderOfTask({ scope }: vscode.Task): vscode.WorkspaceFolder | undefined {
+  return typeof scope === 'object' ? scope : undefined;
+}
+
+/** What a task's pane is known by in its workspace. Editing the command does not make it another. */
+export function keyOf(task: vscode.Task): string {
+  return JSON.stringify([folderOfTask(task)?.uri.toString() ?? null, task.name]);
+}
+
+/** The key of the task that this pane runs, if it is one of this workspace's. */
+export function keyOfPane({ origin, workspace, meta }: PaneInfo): string | undefined {
+  const ours = origin === 'task' && workspace === currentWorkspace();
+  return ours && typeof meta.task === 'string' ? meta.task : undefined;
+}
+
+/** With `args`, the command is a program and no shell reads either. Alone, it is a command line. */
+export function programOf(task: vscode.Task, definition: vscode.TaskDefinition): TaskProgram {
+  const { command, args, cwd: given, env } = validate(definitionSchema, definition);
+  const folder = folderOfTask(task);
+  const base = folder?.uri.fsPath ?? startingDirectory();
+  const cwd = resolve(base, given.startsWith('~') ? resolvePath(given) : given);
+  if (args.length > 0) {
+    return { program: command.startsWith('~') ? resolvePath(command) : command, args, cwd, env };
+  }
+  const shell = resolveProfile(folder);
+  const flags = COMMAND_FLAGS[shellName(shell.program).toLowerCase()] ?? ['-c'];
+  return {
+    program: shell.program,
+    args: [...shell.args, ...flags, command],
+    cwd,
+    env: { ...shell.env, ...env },
+  };
+}
