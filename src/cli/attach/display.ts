@@ -37,7 +37,10 @@ export class Display {
     this.terminal = new RawTerminal({
       data: (data) => this.link.receive(data),
       resize: () => listener.update({ size: terminalSize() }),
-      hangUp: () => listener.hangUp(),
+      hangUp: () => {
+        this.link.dispose();
+        listener.hangUp();
+      },
     });
     this.traces = new Traces(this.terminal.write);
     this.traces.saveTitle();

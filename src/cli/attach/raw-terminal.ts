@@ -33,6 +33,7 @@ export class RawTerminal {
     }
     this.out.on('error', listener.hangUp);
     process.stdin.on('data', listener.data).on('end', listener.hangUp).on('error', listener.hangUp);
+    process.stdin.resume();
     process.stdout.on('resize', listener.resize);
   }
 

@@ -23,6 +23,7 @@ const TRACE = new RegExp(
     /(?<cursor>\[\d* q)/,
     /(?<tabs>H|\[[03]?g)/,
     /(?<colors>\](?:4|1[012]|104|11[012])[;\x07\x1b])/,
+    /(?<titled>\][02];)/,
     /(?<link>\]8;)/,
     /(?<progress>\]9;4;)/,
     /(?<pointer>\]22;)/,
@@ -37,6 +38,8 @@ const UNDO = {
   otherKeys: '\x1b[>4m',
   cursor: '\x1b[0 q',
   colors: '\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07',
+  // A terminal with no stack of titles goes back to its default.
+  titled: '\x1b]2;\x07',
   link: '\x1b]8;;\x07',
   progress: '\x1b]9;4;0\x07',
   pointer: '\x1b]22;\x07',

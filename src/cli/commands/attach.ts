@@ -8,6 +8,7 @@ import { DEFAULT_HISTORY } from '../../protocol/terminal';
 import { PANE_HELP, examples, wholeNumberFrom } from '../arguments';
 import { choose } from '../attach/choose';
 import { parseDetachKey } from '../attach/detach-key';
+import { withoutLoops } from '../attach/loops';
 import { terminalSize } from '../attach/raw-terminal';
 import { type Departure, type VisitOptions, visit } from '../attach/visit';
 import { EXIT } from '../exit';
@@ -63,10 +64,9 @@ async function attach(
 ): Promise<void> {
   const pane = await (options.create ? findOrStart(client, reference) : find(client, reference));
   if (!pane) return void (process.exitCode = EXIT.error);
-  if (pane.id === enclosingPane(client.home)) {
-    throw new EverpaneError('PaneShown', 'This is that pane, and it cannot be attached to itself.');
-  }
-  const { departure, lostInput, stalled } = await visit(pane, options);
+  const { departure, lostInput, stalled } = await withoutLoops(client, pane.id, () =>
+    visit(pane, options),
+  );
   const { status, message } = outcome(departure, pane.id);
   if (stalled || departure.type === 'signal') process.exit(status);
   if (lostInput) note(`Some input was not delivered. ${lostInput}`);

@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import type { Size } from 'everpane';
+import { DIST, Instance, test as base } from '../../support/instance';
+
+export const DETACH = '\x1c';
+export const CLI = [process.execPath, join(DIST, 'cli.js')];
+
+/**
+ * Gives each test `terminal`, which opens a real terminal and runs a script in it, with `everpane`
+ * standing for the test's instance. Each is a pane of a second instance, so it can be read.
+ */
+export const test = base.extend<{ terminal }>({
+  terminal: async ({ instance }, use) => {
+    const outer = new Instance();
+    const client = await outer.connect();
+    await use((source: string, { size, env }: { size?: Size; env?: object } = {}) =>
+      client.spawn({
+        program: 'sh',
+        args: [
+          '-c',
+          `export EVERPANE_HOME=$1; unset EVERPANE_PANE; node=$2 cli=$3
+          everpane() { "$node" "$cli" "$@"; }
+          ${source}`,
+          'sh',
+          instance.home,
+          ...CLI,
+        ],
+        cwd: instance.scratch,
+        env: { HOME: instance.scratch, ...env },
+        size,
+      }),
+    );
+    await outer.dispose();
+  },
+});
