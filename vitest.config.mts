@@ -14,6 +14,8 @@ function layer(name: string, timeout: number, options = {}) {
       testTimeout: timeout,
       hookTimeout: timeout,
       expect: { poll: { timeout: 30_000 } },
+      // No test may depend on this machine's systemd, or ask anything of it.
+      env: { EVERPANE_SYSTEM_ROOT: '/nonexistent' },
       server,
       ...options,
     },

@@ -7,6 +7,7 @@ import { EverpaneError, codeOf } from '../protocol/errors';
 import { type BackendInfo, type Build, prove, randomToken, sameProof } from '../protocol/handshake';
 import { type Home, locateHome } from '../protocol/home';
 import { secureHome } from '../protocol/privacy';
+import { backendProcess } from './backend-process';
 import { Client } from './client';
 import { type Cancellable, Connection, cancelled } from './connection';
 import { type Launch, launchBackend } from './launch';
@@ -44,12 +45,12 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
       if (client && launch) removeUnusedRuntimes(home);
       if (client) return client;
     } else if (!start) {
-      throw notRunning();
+      if (!endpoint || backendProcess(endpoint) === 'gone') throw notRunning();
     } else if (launch?.failure) {
       throw launch.failure;
     } else if (!launch || launch.ended) {
       // Starting one too many is harmless: a backend that finds another alive leaves at once.
-      launch = launchBackend(home);
+      launch = launchBackend(home, launch);
     }
     await delay(RETRY_MS);
   }

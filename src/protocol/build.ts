@@ -6,9 +6,12 @@ import { validate } from './validate';
 /** Every bundle lies in one folder with the others, the addons and the shell scripts. */
 export const BUILD_DIRECTORY = __dirname;
 
+let build: Build | undefined;
+
+/** It is read once, since an update deletes the folder under a window that is still open. */
 export function readBuild(): Build {
-  return validate(
+  return (build ??= validate(
     buildSchema,
     JSON.parse(readFileSync(join(BUILD_DIRECTORY, 'build.json'), 'utf8')),
-  );
+  ));
 }

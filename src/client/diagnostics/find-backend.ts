@@ -1,7 +1,7 @@
-import { spawnSync } from 'node:child_process';
-import { type Endpoint, readEndpoint } from '../../protocol/endpoint';
+import { readEndpoint } from '../../protocol/endpoint';
 import { codeOf, messageOf } from '../../protocol/errors';
 import type { Home } from '../../protocol/home';
+import { backendProcess } from '../backend-process';
 import { connect } from '../connect';
 import type { BackendState } from './types';
 
@@ -21,20 +21,9 @@ export async function findBackend(home: Home): Promise<BackendState> {
       client.disconnect();
     }
   } catch (error) {
-    const code = codeOf(error);
-    if (code !== 'Cancelled' && code !== 'BackendNotRunning') {
+    if (codeOf(error) === 'BackendNotRunning') return { kind: 'none' };
+    if (codeOf(error) !== 'Cancelled')
       return { kind: 'refusing', endpoint, cause: messageOf(error) };
-    }
-    const state = processState(endpoint);
-    if (code === 'BackendNotRunning' && !state) return { kind: 'none' };
-    return { kind: 'silent', endpoint, suspended: /^t/i.test(state ?? '') };
+    return { kind: 'silent', endpoint, suspended: backendProcess(endpoint) === 'suspended' };
   }
-}
-
-/** The state that `ps` gives, unless the pid has gone to another program, as after a reboot. */
-function processState({ pid, build }: Endpoint): string | undefined {
-  if (process.platform === 'win32') return undefined;
-  const { stdout, status } = spawnSync('ps', ['-ww', '-o', 'stat=,args=', '-p', String(pid)]);
-  const line = status === 0 ? stdout.toString().trim() : '';
-  return line.includes(`${build.id}/backend.js`) ? line.split(' ')[0] : undefined;
 }
