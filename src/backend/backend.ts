@@ -16,6 +16,7 @@ import { LIMITS } from '../protocol/limits';
 import type { BackendStatus, Result } from '../protocol/methods';
 import type { Settings } from '../protocol/pane';
 import { describeExit } from '../protocol/signals';
+import { systemdPeril } from '../protocol/systemd';
 import { Lifetime } from './lifetime';
 import type { Log } from './log';
 import { Registry } from './pane/registry';
@@ -64,8 +65,10 @@ export class Backend {
         if (!wanted) this.lifetime.stop('requested');
         return wanted;
       },
-      repaired: () => this.registry.running.forEach((pane) => pane.program?.links.repair()),
+      repaired: () => this.restoreFiles(),
     });
+    void this.store.withdrawIfOff();
+    this.reviewHost();
     this.registry.prune();
     this.lifetime.review();
   }
@@ -94,6 +97,7 @@ export class Backend {
   }
 
   status(): BackendStatus {
+    this.reviewHost();
     const livePanes = this.registry.running.length;
     return {
       ...this.info(),
@@ -117,6 +121,23 @@ export class Backend {
   private info(): BackendInfo {
     const { build, pid, socket } = this.endpoint;
     return { protocol: PROTOCOL_VERSION, capabilities: CAPABILITIES, build, pid, socket };
+  }
+
+  /** The user may have taken the warning's advice since the last look. */
+  private reviewHost(): void {
+    const peril = systemdPeril();
+    if (peril) this.log.warn('systemd', peril.message);
+    else this.log.resolve('systemd');
+  }
+
+  /** Whatever deleted the socket may have taken more with it. */
+  private restoreFiles(): void {
+    void this.store.restoreSettings();
+    for (const { program, content } of this.registry.running) {
+      program?.links.repair();
+      content.describedAnew();
+      content.changed({ urgent: true });
+    }
   }
 
   private accept(socket: Socket): void {

@@ -6,9 +6,13 @@ import { printable } from '../protocol/text';
 /** The log and its one predecessor each stay about this size. */
 const LOG_BYTES = 512 * 1024;
 
+/** Room for a message with two long paths in it. */
+const LINE_LENGTH = 4096;
+
 /** Tells of the backend's own life. It is never given terminal content or an environment. */
 export class Log {
   private readonly standing = new Map<string, Warning>();
+  private lastFault: string | undefined;
   onWarning: (warning: Warning) => void = () => {};
 
   constructor(private readonly file: string) {}
@@ -18,23 +22,23 @@ export class Log {
   }
 
   info(message: string): void {
+    this.lastFault = undefined;
     try {
       if ((statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES) {
         renameSync(this.file, `${this.file}.old`);
       }
-      const line = `${new Date().toISOString()} [${process.pid}] ${printable(message)}\n`;
+      const line = `${new Date().toISOString()} [${process.pid}] ${printable(message).slice(0, LINE_LENGTH)}\n`;
       appendFileSync(this.file, line, { mode: 0o600 });
     } catch {
       // A full disk must stop no pane, and the store warns of it.
     }
   }
 
-  /** Logs where an exception came from, but not its message, which could quote what it was given. */
+  /** A fault that comes with each piece of output is logged once, so that it pushes nothing out. */
   fault(context: string, error: unknown): void {
-    if (error instanceof EverpaneError) return this.info(`${context}: ${error.message}`);
-    const { name, stack = '', message } = error instanceof Error ? error : new Error();
-    const frames = stack.slice(stack.indexOf(message) + message.length).match(/at .*/g) ?? [];
-    this.info(`${context}: ${codeOf(error) ?? name} ${frames.slice(0, 6).join(' ')}`);
+    const message = `${context}: ${describeFault(error)}`;
+    if (message !== this.lastFault) this.info(message);
+    this.lastFault = message;
   }
 
   /** Tells the user, once for as long as the trouble lasts. */
@@ -48,4 +52,12 @@ export class Log {
   resolve(key: string): void {
     if (this.standing.delete(key)) this.info(`resolved: ${key}`);
   }
+}
+
+/** Where an exception came from, but not its message, which could quote what it was given. */
+function describeFault(error: unknown): string {
+  if (error instanceof EverpaneError) return error.message.replace(/ but received .*/s, '.');
+  const { name, stack = '', message } = error instanceof Error ? error : new Error();
+  const frames = stack.slice(stack.indexOf(message) + message.length).match(/(?<=^ {4})at .*/gm);
+  return `${codeOf(error) ?? name} ${frames?.slice(0, 6).join(' ') ?? ''}`;
 }

@@ -21,6 +21,7 @@ import type { WriteDone } from './input-writer';
 import type { PaneLease } from './lease';
 import { PaneLinks } from './links';
 import { type Launch, Program } from './program';
+import { endedByShutdown } from './revival';
 
 export type PaneState =
   { kind: 'running'; program: Program } | { kind: 'exited'; status: ExitStatus } | { kind: 'lost' };
@@ -192,6 +193,14 @@ export class Pane extends EventEmitter<PaneSignals> {
     return program;
   }
 
+  /** A system that shuts down signals every process at once, and a program may be the first to go. */
+  blameShutdown(): void {
+    if (!endedByShutdown(this.description) || this.closing) return;
+    this.state = { kind: 'lost' };
+    const { commandLine = null } = this.terminal;
+    this.change({ status: null, endedAt: null, attention: null, commandLine });
+  }
+
   private async endAndErase(): Promise<void> {
     this.program?.input.cancel('PaneClosed', closedError().message);
     await this.program?.end();
@@ -234,7 +243,8 @@ export class Pane extends EventEmitter<PaneSignals> {
     program?.input.cancel('PaneFinished', this.finishedError().message);
     program?.links.remove();
     const status = state.kind === 'exited' ? state.status : null;
-    this.change({ status, endedAt: Date.now(), ...(status && { commandLine: null }) });
+    // A lost pane's age counts from the next backend's start.
+    if (status) this.change({ status, endedAt: Date.now(), commandLine: null });
     if (status && !this.closing) {
       this.mark({ reason: 'exit', message: `The program ${describeExit(status)}` });
     }

@@ -153,6 +153,7 @@ export class Registry {
     this.stopping = true;
     const closing = this.all.flatMap((pane) => pane.closing ?? []);
     const programs = this.running.flatMap((pane) => (pane.closing ? [] : (pane.abandon() ?? [])));
+    if (!end) for (const pane of this.all) pane.blameShutdown();
     const ending = end ? programs.map((program) => program.end()) : [];
     await Promise.allSettled([this.around.store.flush(), ...closing, ...ending]);
   }

@@ -6,6 +6,9 @@ import type { Description } from '../store/description';
 import { directoryProblem } from './directory';
 import { isInteractiveShell } from './shells';
 
+/** How much later than a program the backend may hear of a signal that was sent to both. */
+const SHUTDOWN_MS = 500;
+
 export interface RevivalPlan extends Omit<Revival, 'pane'> {
   cwd: string;
   /** What stands between the old history and the new program, on one line or several. */
@@ -24,6 +27,12 @@ export function planRevival(description: Description): RevivalPlan {
   ];
   const divider = lines.flatMap((line) => (line ? line.split('\n').map(printable) : [])).join('\n');
   return { cwd, divider, interrupted, missingDirectory };
+}
+
+/** To be asked when the backend itself has just been told to end. */
+export function endedByShutdown({ status, endedAt }: Description): boolean {
+  const signalled = status?.signal === 'SIGTERM' || status?.signal === 'SIGHUP';
+  return signalled && Date.now() - (endedAt ?? 0) < SHUTDOWN_MS;
 }
 
 function commandOf({ commandLine, program, args }: Description): string | null {

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { type Server, type Socket, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { type Endpoint, generations, readEndpoint } from '../../protocol/endpoint';
+import { type Endpoint, readEndpoint } from '../../protocol/endpoint';
 import { messageOf } from '../../protocol/errors';
 import { type Build, randomToken } from '../../protocol/handshake';
 import type { Home } from '../../protocol/home';
@@ -21,6 +21,9 @@ import { claimInstance } from './claim';
 
 /** Lets whatever is deleting the directory finish, yet is sooner than another backend can start. */
 const REPAIR_MS = 50;
+
+/** A repair that fails, as on a full disk, is tried again this often. */
+const RETRY_MS = 1000;
 
 export interface ListenerEvents {
   connection(socket: Socket): void;
@@ -37,6 +40,7 @@ export class Listener {
   private server: Server | undefined;
   private watchers: FSWatcher[] = [];
   private timer: NodeJS.Timeout | undefined;
+  private repairing: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly home: Home,
@@ -57,7 +61,8 @@ export class Listener {
   /** False if another backend has the instance. */
   async start(): Promise<boolean> {
     const previous = readEndpoint(this.home);
-    if (!(await this.listenAndClaim())) return false;
+    await this.listen();
+    if (!(await this.claim())) return false;
     if (previous && this.platform.socketsAreFiles) this.sweep(previous);
     return true;
   }
@@ -65,20 +70,25 @@ export class Listener {
   /** To be called straight after `start`. No client can know of the socket before then. */
   serve(events: ListenerEvents): void {
     this.events = events;
+    // A deletion before the watch began would otherwise go unseen.
+    this.checkSoon();
   }
 
   stop(): void {
+    this.events = undefined;
     this.release();
     if (this.directory !== this.home.run) rmSync(this.directory, { recursive: true, force: true });
   }
 
-  private async listenAndClaim(): Promise<boolean> {
+  private async listen(): Promise<void> {
     this.release();
     const { socket } = this.endpoint;
-    const directories = new Set([this.home.run, this.directory]);
-    for (const directory of directories) mkdirSync(directory, { recursive: true, mode: 0o700 });
+    const { root, run } = this.home;
+    for (const directory of [run, this.directory]) {
+      mkdirSync(directory, { recursive: true, mode: 0o700 });
+    }
     if (this.platform.socketsAreFiles) {
-      chmodSync(this.home.run, 0o700);
+      chmodSync(run, 0o700);
       if (!isPrivateDirectory(this.directory)) throw new Error(`${this.directory} is not private.`);
       // Only a dead process with our pid can have left one of this name.
       rmSync(socket, { force: true });
@@ -88,11 +98,12 @@ export class Listener {
     // Accepting fails while the process is out of descriptors, which costs that client alone.
     this.server.on('error', (error) => this.log.fault('accept', error));
     if (this.platform.socketsAreFiles) chmodSync(socket, 0o600);
-    if (!(await claimInstance(this.home, this.platform, this.endpoint))) return false;
-    directories.forEach((directory) => this.watch(directory));
-    // A deletion before the watch began would otherwise go unseen.
-    this.checkSoon();
-    return true;
+    // Only a watch on the state directory itself tells that it has been moved away.
+    for (const directory of new Set([root, run, this.directory])) this.watch(directory);
+  }
+
+  private claim(): Promise<boolean> {
+    return claimInstance(this.home, this.platform, this.endpoint);
   }
 
   /** Connections that have been accepted stay open. */
@@ -128,24 +139,33 @@ export class Listener {
     }
   }
 
-  private checkSoon(): void {
+  private checkSoon(delay = REPAIR_MS): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
-      this.repair().catch((error) => this.log.fault('cannot restore the socket', error));
-    }, REPAIR_MS);
+      this.repairing = this.repairing
+        .then(() => this.repair())
+        .catch((error) => {
+          this.log.warn('socket', `New clients cannot reach the backend: ${messageOf(error)}`);
+          this.checkSoon(RETRY_MS);
+        });
+    }, delay);
   }
 
   private async repair(): Promise<void> {
-    const listening = !this.platform.socketsAreFiles || existsSync(this.endpoint.socket);
-    if (listening && generations(this.home).length > 0) return;
+    const { socket, secret } = this.endpoint;
+    const listening =
+      existsSync(this.home.run) && (!this.platform.socketsAreFiles || existsSync(socket));
+    const recorded = readEndpoint(this.home)?.secret === secret;
+    if (listening && recorded) return this.log.resolve('socket');
     if (!this.events?.worthRepairing()) return;
-    this.log.info('the socket or its record was deleted; listening again');
     secureHome(this.home);
-    if (await this.listenAndClaim()) this.events?.repaired();
-    else
-      this.log.warn(
-        'rival',
-        'Another backend has taken over, so new clients cannot reach these panes.',
-      );
+    if (!listening) await this.listen();
+    if (!recorded && !(await this.claim())) {
+      // A rival that is killed leaves no event, so this is one of the few things that are polled.
+      throw new Error('its record was deleted, and another backend has taken its place.');
+    }
+    this.log.info('restored the socket and its record');
+    this.events?.repaired();
+    this.checkSoon();
   }
 }

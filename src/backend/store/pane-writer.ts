@@ -1,23 +1,27 @@
-import { appendFile, mkdir, open, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import type { TerminalModel } from '../terminal/types';
+import { existsSync } from 'node:fs';
+import { rm, truncate } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { SavedTerminal, TerminalModel } from '../terminal/types';
 import { type Description, encodeDescription } from './description';
-import { DESCRIPTION_FILE, SCREEN_FILE, segmentName, segmentsIn } from './pane-reader';
+import { makeDirectory, replaceFile, syncDirectory, writeBytes } from './files';
+import {
+  DESCRIPTION_FILE,
+  SCREEN_COPY_FILE,
+  SCREEN_FILE,
+  type Segment,
+  segmentName,
+  segmentsIn,
+} from './layout';
 import { RecordKind, countLines, encodeRecord } from './records';
 
 /** A history file is deleted once all its lines have gone, so this much can outstay the cap. */
-const SEGMENT_BYTES = 256 * 1024;
+const SEGMENT_BYTES = 512 * 1024;
 
-const PRIVATE = { mode: 0o600 };
+/** Damage costs the records that it touches, so each is about one block of a disk. */
+const RECORD_BYTES = 4096;
 
-interface Segment {
-  number: number;
-  bytes: number;
-  /** Its first line that counts, and one past its last. */
-  from: number;
-  to: number;
-}
+/** On Windows a scanner may have a file open for a moment. */
+const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
 /**
  * Writes one pane's directory. History is appended, and all else replaced atomically, in an order
@@ -29,95 +33,124 @@ export class PaneWriter {
 
   constructor(private readonly directory: string) {}
 
+  /** Goes on from these files, which hold the lines before `savedTo`. The next save deletes others. */
+  resume(segments: Segment[] = [], savedTo = 0): void {
+    this.segments = segments;
+    this.savedTo = savedTo;
+  }
+
   /** Takes what it needs from the terminal before it first yields. */
   async writeTerminal(terminal: TerminalModel, description: Description): Promise<void> {
+    // Whatever has been deleted under us is written again.
+    if (!this.segments.every(({ number }) => existsSync(this.pathOf(number)))) this.resume();
     const saved = terminal.save(this.savedTo);
-    const screen = Buffer.concat([
-      ...encodeRecord({
-        kind: RecordKind.description,
-        line: saved.first,
-        body: encodeDescription({ ...description, size: saved.size }),
-      }),
-      ...encodeRecord({ kind: RecordKind.screen, line: saved.to, body: saved.screen }),
-    ]);
+    const screen = encodeScreen(saved, description);
+    // A resize can pull lines back to the screen, and what is stored of them then no longer counts.
+    for (const segment of this.segments) segment.to = Math.min(segment.to, saved.from);
+    const before = this.segments.map((segment) => ({ ...segment }));
     try {
-      await mkdir(this.directory, { recursive: true, mode: 0o700 });
-      // A resize can pull lines back to the screen, and what is stored of them then no longer counts.
-      for (const segment of this.segments) segment.to = Math.min(segment.to, saved.from);
-      await this.append(saved.history, saved.from);
-      await writeFileAtomic(join(this.directory, SCREEN_FILE), screen, PRIVATE);
-      this.savedTo = saved.to;
-      await this.dropSegments(saved.first);
+      await makeDirectory(this.directory);
+      await this.append(saved);
+      await replaceFile(join(this.directory, SCREEN_FILE), screen);
     } catch (error) {
-      this.startOver();
+      // Each further attempt would otherwise take more of a disk that is already full.
+      await Promise.allSettled(this.segments.map((now) => this.undo(now, before, saved.first)));
+      const kept = before.filter((segment) => counts(segment, saved.first));
+      this.resume(kept.map(closed), saved.from);
       throw error;
     }
+    this.savedTo = saved.to;
+    await this.dropSegments(saved.first);
+    await replaceFile(join(this.directory, SCREEN_COPY_FILE), screen, { durable: false });
   }
 
   async writeDescription(description: Description): Promise<void> {
-    await mkdir(this.directory, { recursive: true, mode: 0o700 });
-    await writeFileAtomic(
-      join(this.directory, DESCRIPTION_FILE),
-      encodeDescription(description),
-      PRIVATE,
-    );
-  }
-
-  /** Trusts no history file any more: the next save writes all the history, and deletes the rest. */
-  startOver(): void {
-    this.segments = [];
-    this.savedTo = 0;
+    await makeDirectory(this.directory);
+    await replaceFile(join(this.directory, DESCRIPTION_FILE), encodeDescription(description));
   }
 
   async erase(): Promise<void> {
-    this.startOver();
-    await rm(this.directory, { recursive: true, force: true });
+    this.resume();
+    if (!existsSync(this.directory)) return;
+    await rm(this.directory, REMOVAL);
+    await syncDirectory(dirname(this.directory));
   }
 
-  private async append(blocks: Buffer[], from: number): Promise<void> {
-    if (blocks.length === 0) return;
-    let segment = this.segments.at(-1);
-    if (!segment || segment.bytes >= SEGMENT_BYTES || segment.to !== from) {
-      segment = { number: (segmentsIn(this.directory).at(-1) ?? 0) + 1, bytes: 0, from, to: from };
-      this.segments.push(segment);
-    }
-    segment.from = Math.min(segment.from, from);
-    const file = await open(join(this.directory, segmentName(segment.number)), 'a', PRIVATE.mode);
-    try {
-      // One block at a time, so that a long history does not hold up other panes' echo.
-      for (const body of wholeLines(blocks)) {
-        const record = Buffer.concat(
-          encodeRecord({ kind: RecordKind.history, line: segment.to, body }),
-        );
-        await appendFile(file, record);
-        segment.to += countLines(body).lines;
+  private pathOf(number: number): string {
+    return join(this.directory, segmentName(number));
+  }
+
+  /** One file at a time, so that a long history does not hold up other panes' echo. */
+  private async append({ history, from, first }: SavedTerminal): Promise<void> {
+    const bodies = recordBodies(history);
+    let line = from;
+    for (let body = bodies.next(); !body.done;) {
+      const segment = this.segmentFor(line, first);
+      const records: Buffer[] = [];
+      for (; !body.done && segment.bytes < SEGMENT_BYTES; body = bodies.next()) {
+        const record = encodeRecord({ kind: RecordKind.history, line, body: body.value });
+        records.push(record);
         segment.bytes += record.length;
+        segment.to = line += countLines(body.value).lines;
       }
-      await file.sync();
-    } catch (error) {
-      // On a full disk, each further attempt would otherwise leave one more torn file.
-      await file.truncate(segment.bytes);
-      throw error;
-    } finally {
-      await file.close();
+      await writeBytes(this.pathOf(segment.number), 'a', Buffer.concat(records));
     }
+  }
+
+  /** Nothing is added to a file whose lines have all gone, so that cleared text goes with it. */
+  private segmentFor(line: number, first: number): Segment {
+    const last = this.segments.at(-1);
+    if (last && last.to === line && last.bytes < SEGMENT_BYTES && counts(last, first)) return last;
+    const number = (segmentsIn(this.directory).at(-1) ?? 0) + 1;
+    const segment = { number, bytes: 0, from: line, to: line };
+    this.segments.push(segment);
+    return segment;
+  }
+
+  private async undo({ number, bytes }: Segment, before: Segment[], first: number): Promise<void> {
+    const was = before.find((segment) => segment.number === number);
+    if (!was || !counts(was, first)) await rm(this.pathOf(number), REMOVAL);
+    else if (was.bytes < bytes) await truncate(this.pathOf(number), was.bytes);
   }
 
   private async dropSegments(first: number): Promise<void> {
-    this.segments = this.segments.filter(({ from, to }) => to > Math.max(from, first));
+    this.segments = this.segments.filter((segment) => counts(segment, first));
+    const kept = new Set(this.segments.map(({ number }) => number));
     for (const number of segmentsIn(this.directory)) {
-      if (this.segments.some((segment) => segment.number === number)) continue;
-      await rm(join(this.directory, segmentName(number)), { force: true });
+      if (!kept.has(number)) await rm(this.pathOf(number), REMOVAL);
     }
   }
 }
 
+function counts({ from, to }: Segment, first: number): boolean {
+  return to > Math.max(from, first);
+}
+
+/** After a failure, the true length of a file is in doubt. */
+function closed(segment: Segment): Segment {
+  return { ...segment, bytes: Infinity };
+}
+
+function encodeScreen(
+  { first, to, size, screen }: SavedTerminal,
+  description: Description,
+): Buffer {
+  const body = encodeDescription({ ...description, size });
+  return Buffer.concat([
+    encodeRecord({ kind: RecordKind.description, line: first, body }),
+    encodeRecord({ kind: RecordKind.screen, line: to, body: screen }),
+  ]);
+}
+
 /** The same bytes, cut so that no line spans two records. */
-function* wholeLines(blocks: Buffer[]): Generator<Buffer> {
+function* recordBodies(blocks: Buffer[]): Generator<Buffer, void> {
   const unfinished: Buffer[] = [];
   for (const block of blocks) {
-    const end = block.lastIndexOf('\n') + 1;
-    if (end > 0) yield Buffer.concat([...unfinished.splice(0), block.subarray(0, end)]);
-    unfinished.push(block.subarray(end));
+    const whole = block.lastIndexOf('\n') + 1;
+    for (let start = 0, end; start < whole; start = end) {
+      end = block.indexOf('\n', start + RECORD_BYTES) + 1 || whole;
+      yield Buffer.concat([...unfinished.splice(0), block.subarray(start, end)]);
+    }
+    unfinished.push(block.subarray(whole));
   }
 }

@@ -29,15 +29,14 @@ function checksum(...parts: Buffer[]): Buffer {
   return hash.digest().subarray(0, CHECKED_FROM - MARKER.length);
 }
 
-/** The header and the body apart, so that a block of history is written without being copied. */
-export function encodeRecord({ kind, line, body }: StoredRecord): Buffer[] {
+export function encodeRecord({ kind, line, body }: StoredRecord): Buffer {
   const header = Buffer.alloc(HEADER_BYTES);
   MARKER.copy(header);
   header.writeUInt8(kind, CHECKED_FROM);
   header.writeUIntBE(line, CHECKED_FROM + 1, 6);
   header.writeUInt32BE(body.length, CHECKED_FROM + 7);
   checksum(header.subarray(CHECKED_FROM), body).copy(header, MARKER.length);
-  return [header, body];
+  return Buffer.concat([header, body]);
 }
 
 /** Gives every record that is whole. The marker cannot occur in UTF-8, so damage hides no other. */
@@ -72,8 +71,7 @@ function recordAt(bytes: Buffer, start: number): StoredRecord | undefined {
 /** How many lines end in these bytes, counting no further than `most`, and where the last ends. */
 export function countLines(bytes: Buffer, most = Infinity): { lines: number; end: number } {
   let [lines, end] = [0, 0];
-  for (let at = 0; at < bytes.length && lines < most; at++) {
-    if (bytes[at] !== 0x0a) continue;
+  for (let at = bytes.indexOf(0x0a); at >= 0 && lines < most; at = bytes.indexOf(0x0a, end)) {
     lines++;
     end = at + 1;
   }

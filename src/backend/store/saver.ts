@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { messageOf } from '../../protocol/errors';
 import type { Log } from '../log';
 import type { SavedTerminal, TerminalModel } from '../terminal/types';
 import type { Description } from './description';
@@ -8,7 +10,7 @@ import { PaneWriter } from './pane-writer';
 const SAVE_MS = 3000;
 
 /** A disk that is full stays so for a while. */
-const RETRY_MS = 15_000;
+const RETRY_MS = 10_000;
 
 type Part = 'description' | 'terminal';
 
@@ -49,10 +51,15 @@ export class Saver {
   }
 
   read(): SavedTerminal | undefined {
+    if (this.erased) return undefined;
     const reader = new PaneReader(this.directory, this.host.log);
     const saved = reader.terminal(this.source.description().size);
-    this.writer.startOver();
-    if (reader.foundDamage) this.touch('terminal', true);
+    if (reader.foundDamage) {
+      this.writer.resume();
+      this.touch('terminal', true);
+    } else {
+      this.writer.resume(reader.segments, saved?.to);
+    }
     return saved;
   }
 
@@ -69,7 +76,11 @@ export class Saver {
 
   /** Moves the pane off the disk, into memory alone. */
   withdraw(): Promise<void> {
-    this.source.terminal();
+    try {
+      this.source.terminal();
+    } catch (error) {
+      this.host.log.fault(`pane ${basename(this.directory)}: cannot be read`, error);
+    }
     this.unsaved.add('description').add('terminal');
     return this.removeFiles();
   }
@@ -84,7 +95,12 @@ export class Saver {
   private removeFiles(): Promise<void> {
     return (this.work = this.work
       .then(() => this.writer.erase())
-      .catch((error) => this.host.saved(this, error)));
+      .catch((error) =>
+        this.host.log.warn(
+          `erase:${basename(this.directory)}`,
+          `A pane's history cannot be erased (${messageOf(error)}). Delete ${this.directory} yourself.`,
+        ),
+      ));
   }
 
   private flushAfter(delay: number): void {

@@ -1,28 +1,70 @@
 import { existsSync, readFileSync } from 'node:fs';
 import * as v from 'valibot';
-import writeFileAtomic from 'write-file-atomic';
 import { messageOf } from '../../protocol/errors';
 import { DEFAULT_SETTINGS, type Settings, settingsSchema } from '../../protocol/pane';
-import { validate } from '../../protocol/validate';
 import type { Log } from '../log';
+import { replaceFile, setAside } from './files';
 
-/** A setting that the file leaves out has its default, so a later release can add one. */
-export function readSettings(file: string, log: Log): Settings {
-  if (!existsSync(file)) return DEFAULT_SETTINGS;
-  try {
-    const stored: unknown = JSON.parse(readFileSync(file, 'utf8'));
-    return { ...DEFAULT_SETTINGS, ...validate(v.partial(settingsSchema), stored) };
-  } catch (error) {
-    log.warn('settings', `${file} cannot be used, so the defaults apply: ${messageOf(error)}`);
-    return DEFAULT_SETTINGS;
+/** A release raises this only if an older one must not write the file. To add a setting is no cause. */
+const FORMAT = 1;
+
+const storedSchema = v.looseObject({ format: v.optional(v.number(), FORMAT) });
+
+/** The backend's settings on disk. */
+export class SettingsFile {
+  /** All that was read, so that a later release's settings outlive our writing the file. */
+  private stored: object = {};
+  /** Why the file must be left as it is, if it must. */
+  private untouchable: string | undefined;
+  private writing: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly path: string,
+    private readonly log: Log,
+  ) {}
+
+  /** Each setting stands alone, so that a slip in another never turns `persist` back on. */
+  read(): Settings {
+    const settings = { ...DEFAULT_SETTINGS };
+    if (!existsSync(this.path)) return settings;
+    try {
+      const stored = v.parse(storedSchema, JSON.parse(readFileSync(this.path, 'utf8')));
+      this.stored = stored;
+      const unusable = Object.entries(settingsSchema.entries).filter(([name, schema]) => {
+        const { success, output } = v.safeParse(schema, stored[name]);
+        if (success) Object.assign(settings, { [name]: output });
+        return !success && name in stored;
+      });
+      if (stored.format > FORMAT) this.untouchable = `a newer Everpane wrote ${this.path}`;
+      else if (unusable.length > 0) this.damaged(unusable.map(([name]) => `"${name}"`).join(', '));
+    } catch {
+      this.damaged('every setting');
+    }
+    return settings;
   }
-}
 
-export async function writeSettings(file: string, settings: Settings, log: Log): Promise<void> {
-  try {
-    await writeFileAtomic(file, `${JSON.stringify(settings, null, 2)}\n`, { mode: 0o600 });
-    log.resolve('settings');
-  } catch (error) {
-    log.warn('settings', `The settings hold only until the backend stops: ${messageOf(error)}`);
+  write(settings: Settings): Promise<void> {
+    return (this.writing = this.writing.then(async () => {
+      try {
+        if (this.untouchable) throw new Error(this.untouchable);
+        const text = JSON.stringify({ ...this.stored, format: FORMAT, ...settings }, null, 2);
+        await replaceFile(this.path, Buffer.from(`${text}\n`));
+        this.log.resolve('settings');
+      } catch (error) {
+        const message = `The settings hold only until the backend stops: ${messageOf(error)}.`;
+        this.log.warn('settings', message);
+      }
+    }));
+  }
+
+  private damaged(what: string): void {
+    let fate = '';
+    try {
+      fate = ` It has been set aside in ${setAside(this.path)}.`;
+    } catch {
+      this.untouchable = `${this.path} is damaged, and cannot be set aside`;
+    }
+    const message = `${this.path} is damaged, so ${what} has its default.${fate}`;
+    this.log.warn('damaged:settings', message);
   }
 }

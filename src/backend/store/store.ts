@@ -1,13 +1,14 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors';
 import type { Home } from '../../protocol/home';
 import type { Settings } from '../../protocol/pane';
+import { isOurs } from '../../protocol/privacy';
 import type { Log } from '../log';
 import type { Description } from './description';
 import { PaneReader } from './pane-reader';
 import { Saver, type SaverHost, type Source } from './saver';
-import { readSettings, writeSettings } from './settings-file';
+import { SettingsFile } from './settings-file';
 
 /** All that the backend keeps on disk. No failure here stops a pane. */
 export class Store implements SaverHost {
@@ -16,12 +17,16 @@ export class Store implements SaverHost {
   onSaved: () => void = () => {};
   private readonly savers = new Set<Saver>();
   private readonly failing = new Set<Saver>();
+  private readonly settingsFile: SettingsFile;
+  /** Panes whose description was damaged, and is to be written again. */
+  private readonly mended = new Set<string>();
 
   constructor(
     private readonly home: Home,
     readonly log: Log,
   ) {
-    this.settings = readSettings(home.settings, log);
+    this.settingsFile = new SettingsFile(home.settings, log);
+    this.settings = this.settingsFile.read();
   }
 
   get persist(): boolean {
@@ -35,19 +40,26 @@ export class Store implements SaverHost {
 
   /** The stored panes, oldest first. Their terminals are read when they are needed. */
   describeAll(): Description[] {
-    const entries = existsSync(this.home.panes)
-      ? readdirSync(this.home.panes, { withFileTypes: true })
-      : [];
-    return entries
-      .filter((entry) => entry.isDirectory())
-      .flatMap(({ name }) => this.describe(name) ?? [])
+    return this.storedIds()
+      .flatMap((id) => this.describe(id) ?? [])
       .sort((a, b) => a.createdAt - b.createdAt);
   }
 
   saverFor(id: string, source: Source): Saver {
     const saver = new Saver(this, join(this.home.panes, id), source);
     this.savers.add(saver);
+    if (this.mended.delete(id)) saver.touch('description', true);
     return saver;
+  }
+
+  /** Erases the stored panes if `persist` is off. A crash may have cut that short the last time. */
+  async withdrawIfOff(): Promise<void> {
+    if (!this.persist) await Promise.all([...this.savers].map((saver) => saver.withdraw()));
+  }
+
+  /** For when the state directory has been deleted, and made again. */
+  async restoreSettings(): Promise<void> {
+    if (!existsSync(this.home.settings)) await this.settingsFile.write(this.settings);
   }
 
   async configure(changes: Partial<Settings>): Promise<Settings> {
@@ -60,12 +72,8 @@ export class Store implements SaverHost {
     const settings = { history, persist, keepFinished };
     if (JSON.stringify(settings) === JSON.stringify(before)) return before;
     this.settings = settings;
-    await writeSettings(this.home.settings, settings, this.log);
-    if (persist !== before.persist) {
-      await Promise.all(
-        [...this.savers].map((saver) => (persist ? saver.flush() : saver.withdraw())),
-      );
-    }
+    await this.settingsFile.write(settings);
+    if (persist !== before.persist) await (persist ? this.flush() : this.withdrawIfOff());
     return settings;
   }
 
@@ -78,9 +86,13 @@ export class Store implements SaverHost {
       if (this.failing.delete(saver) && this.failing.size === 0) this.log.resolve('disk');
     } else {
       this.failing.add(saver);
+      // Only the system's own messages are sure to quote no terminal content.
+      const systems = error instanceof Error && 'syscall' in error;
+      if (!systems) this.log.fault('save', error);
+      const cause = systems ? error.message : 'an internal fault';
       this.log.warn(
         'disk',
-        `Everpane cannot save history in ${this.home.root} (${messageOf(error)}). ` +
+        `Everpane cannot save history in ${this.home.root} (${cause}). ` +
           'Panes keep running, but a reboot would lose their newest output.',
       );
     }
@@ -92,9 +104,25 @@ export class Store implements SaverHost {
     this.saved(saver);
   }
 
+  private storedIds(): string[] {
+    const { panes } = this.home;
+    try {
+      const entries = existsSync(panes) ? readdirSync(panes, { withFileTypes: true }) : [];
+      return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+    } catch (error) {
+      this.log.warn('unreadable', `The stored panes cannot be listed: ${messageOf(error)}`);
+      return [];
+    }
+  }
+
   private describe(id: string): Description | undefined {
     try {
-      return new PaneReader(join(this.home.panes, id), this.log).description();
+      const directory = join(this.home.panes, id);
+      if (!isOurs(lstatSync(directory))) throw new Error('it belongs to another user');
+      const reader = new PaneReader(directory, this.log);
+      const description = reader.description();
+      if (reader.foundDamage) this.mended.add(id);
+      return description;
     } catch (error) {
       this.log.warn(
         `unreadable:${id}`,
