@@ -1,0 +1,55 @@
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import WebSocket from 'ws';
+
+export interface Vitals {
+  descriptors: number;
+  /** The backend's children, zombies included. */
+  processes: number;
+  /** Timers, sockets and watches that keep its event loop busy. */
+  handles: number;
+  /** Megabytes of objects and buffers that a full collection leaves. */
+  liveMemory: number;
+  /** Megabytes that the system has given it, which include what the allocator keeps for reuse. */
+  residentMemory: number;
+}
+
+const PROBE = `({
+  memory: process.memoryUsage(),
+  handles: process.getActiveResourcesInfo().length,
+  descriptors: require('fs').readdirSync('/dev/fd').length,
+})`;
+
+/** Measures a backend that was started with its inspector, whose address is in the log. */
+export async function measure(pid: number, log: string): Promise<Vitals> {
+  const socket = new WebSocket(/ws:\/\/127\.0\.0\.1\S+/.exec(log)?.[0] ?? '');
+  await once(socket, 'open');
+  const call = async (method: string, params = {}) => {
+    socket.send(JSON.stringify({ id: 1, method, params }));
+    return JSON.parse(String(await once(socket, 'message').then(([data]) => data))).result;
+  };
+  // Buffers are freed by the collection after the one that finds them dead.
+  for (let round = 0; round < 3; round++) await call('HeapProfiler.collectGarbage');
+  const options = { expression: PROBE, returnByValue: true, includeCommandLineAPI: true };
+  const { memory, handles, descriptors } = (await call('Runtime.evaluate', options)).result.value;
+  socket.close();
+  await once(socket, 'close');
+  const parents = spawnSync('ps', ['-A', '-o', 'ppid='], { encoding: 'utf8' }).stdout.split('\n');
+  const megabytes = (bytes: number): number => Math.round((bytes / 2 ** 20) * 10) / 10;
+  return {
+    descriptors,
+    processes: parents.filter((parent) => Number(parent) === pid).length,
+    handles,
+    liveMemory: megabytes(memory.heapUsed + memory.external),
+    residentMemory: megabytes(memory.rss),
+  };
+}
+
+/** The log's lines that tell of anything but panes and the backend coming and going. */
+export function faultsIn(file: string): string[] {
+  return readFileSync(file, 'utf8')
+    .split('\n')
+    .filter((line) => /^\d{4}-/.test(line))
+    .filter((line) => !/\] (started: .*|pane \w+: (created|closed|exited.*|was .*))$/.test(line));
+}
