@@ -8,9 +8,10 @@ import { type SignalTarget, signalName } from '../../protocol/signals';
 import type { Size } from '../../protocol/terminal';
 import type { Forked, UnixBinding } from './node-pty';
 import { type ProcessTable, trySignal } from './process-table';
+import { ReadBatcher } from './read-batcher';
 import type { Activity, Pty, PtyLaunch, PtyListener } from './types';
 
-/** One buffer serves every pane, since a read is parsed before the next begins. */
+/** One buffer serves every pane, since a read is taken before the next begins. */
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** Far more than a kernel holds for a PTY, yet a background job that floods cannot keep us here. */
@@ -36,6 +37,7 @@ export class UnixPty implements Pty {
    * macOS does not discard what is unread. Closing it would wait for that output if it could block.
    */
   private readonly slave: number;
+  private readonly reads = new ReadBatcher((data) => this.listener.data(data));
   private exited = false;
 
   constructor(
@@ -66,7 +68,7 @@ export class UnixPty implements Pty {
     this.forked = forked;
     this.pid = forked.pid;
     this.lookUpDirectory = table.lookUpDirectory?.bind(table, forked.pid);
-    const callback = (bytes: number): void => listener.data(readBuffer.subarray(0, bytes));
+    const callback = (bytes: number): void => this.reads.push(readBuffer.subarray(0, bytes));
     const options = { allowHalfOpen: true, onread: { buffer: readBuffer, callback } };
     this.master = new ReadStream(forked.fd, options);
     // A read fails only if the terminal has been revoked. The exit then follows by itself.
@@ -119,6 +121,7 @@ export class UnixPty implements Pty {
   }
 
   drain(): void {
+    this.reads.flush();
     for (let total = 0; this.open && total < DRAIN_BYTES;) {
       const bytes = this.readNow();
       if (bytes === 0) return;

@@ -11,6 +11,12 @@ const OSC = 0x5d;
 /** Small enough that a client can pace itself, and that one pane's replay delays no other. */
 export const CHUNK_BYTES = 64 * 1024;
 
+/** For loops that test four bytes at a time. */
+export const SPACES = 0x20202020;
+export const HIGH_BITS = 0x80808080 | 0;
+export const wordsOf = (data: Buffer): DataView =>
+  new DataView(data.buffer, data.byteOffset, data.length);
+
 function sequenceEnd(data: Buffer, start: number): number {
   let at = start + 2;
   if (data[start + 1] === OSC) return data.indexOf(BEL, at) + 1 || data.length;
@@ -21,18 +27,27 @@ function sequenceEnd(data: Buffer, start: number): number {
 /** The text alone, with a bare line feed after each line. */
 export function plainText(parts: Buffer[]): Buffer {
   const text = Buffer.allocUnsafe(parts.reduce((sum, part) => sum + part.length, 0));
-  let length = 0;
-  for (const part of parts) {
-    for (let at = 0, end = part.length; at < end;) {
-      const byte = part[at]!;
-      if (byte === ESC) at = sequenceEnd(part, at);
-      else {
-        if (byte !== CR) text[length++] = byte;
-        at++;
-      }
+  return text.subarray(
+    0,
+    parts.reduce((length, part) => copyText(part, text, length), 0),
+  );
+}
+
+function copyText(source: Buffer, target: Buffer, length: number): number {
+  const [from, to] = [wordsOf(source), wordsOf(target)];
+  for (let at = 0, end = source.length; at < end;) {
+    for (; at + 4 <= end; at += 4, length += 4) {
+      const word = from.getInt32(at, true);
+      // Only a control borrows a high bit that it did not have.
+      if ((word - SPACES) & ~word & HIGH_BITS) break;
+      to.setInt32(length, word, true);
     }
+    while (at < end && source[at]! >= 0x20) target[length++] = source[at++]!;
+    if (at === end) break;
+    if (source[at] === ESC) at = sequenceEnd(source, at);
+    else if (source[at++] === LF) target[length++] = LF;
   }
-  return text.subarray(0, length);
+  return length;
 }
 
 export function countLines(data: Buffer): number {

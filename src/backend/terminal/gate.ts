@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { Size } from '../../protocol/terminal';
 import { ByteWriter } from './byte-writer';
-import { BEL, CHUNK_BYTES, ESC } from './encoded';
+import { BEL, CHUNK_BYTES, ESC, wordsOf } from './encoded';
+import { asciiEnd, linkEnd } from './scan';
 import { SUSPECT_FINALS, vetCsi, vetString, type Verdicts } from './vet';
 import { charLength, charWidth, codePointAt } from './widths';
 
@@ -39,7 +40,6 @@ function wholeLength(data: Buffer): number {
 
 /** The end of a CSI sequence at `start` that is whole and needs no closer look, or else -1. */
 function harmlessEnd(data: Buffer, start: number): number {
-  if (data[start + 1] !== 0x5b) return -1;
   const limit = Math.min(data.length, start + MAX_HEAD);
   for (let at = start + 2; at < limit; at++) {
     const byte = data[at]!;
@@ -63,7 +63,10 @@ export class Gate {
   /** What has passed and is not yet handed on. Most writes pass whole, as one piece. */
   private passed: Buffer[] = [];
   private readonly verdicts: Verdicts = {
-    pass: (sequence) => this.passed.push(Buffer.from(sequence)),
+    pass: (sequence) => {
+      this.passed.push(Buffer.from(sequence));
+      this.combining = 0;
+    },
     ask: (sequence) => {
       this.flush();
       this.listener.query(sequence);
@@ -101,8 +104,9 @@ export class Gate {
   }
 
   private scan(data: Buffer): void {
+    const words = wordsOf(data);
     for (let at = 0; at < data.length;) {
-      if (this.state === 'ground') at = this.scanText(data, at);
+      if (this.state === 'ground') at = this.scanText(data, words, at);
       else if (this.state === 'body') at = this.scanBody(data, at);
       if (at === data.length) return;
       this.step(codePointAt(data, at));
@@ -111,18 +115,19 @@ export class Gate {
   }
 
   /** Passes text, controls and harmless sequences, and returns where something else begins. */
-  private scanText(data: Buffer, start: number): number {
+  private scanText(data: Buffer, words: DataView, start: number): number {
     let at = start;
     let { combining } = this;
     for (const { length } = data; at < length;) {
       const byte = data[at]!;
       if (byte < DEL) {
-        if (byte > ESC || (byte !== ESC && byte !== ENQ)) at++;
-        else {
-          const end = byte === ESC ? harmlessEnd(data, at) : -1;
+        if (byte >= 0x20) at = asciiEnd(data, words, at + 1, length);
+        else if (byte === ESC) {
+          const end = data[at + 1] === 0x5b ? harmlessEnd(data, at) : linkEnd(data, words, at);
           if (end < 0) break;
           at = end;
-        }
+        } else if (byte === ENQ) break;
+        else at++;
         combining = 0;
       } else {
         const code = codePointAt(data, at);

@@ -10,6 +10,7 @@ import {
   WIDTH_SHIFT,
   cellsOf,
   combinedAt,
+  extensionChangesAt,
   styleAt,
   type Grid,
   type Row,
@@ -83,7 +84,10 @@ export function encodeCells(out: ByteWriter, row: Row, from: number, to: number)
     const width = content >> WIDTH_SHIFT;
     let code = content & CONTENT;
     if (code === 0 || x + width > to) code = SPACE;
-    const restyle = (cells[at + 1]! | 0) !== fg || (cells[at + 2]! | 0) !== bg || bg & EXTENDED;
+    const restyle =
+      (cells[at + 1]! | 0) !== fg ||
+      (cells[at + 2]! | 0) !== bg ||
+      (bg & EXTENDED && extensionChangesAt(row, x));
     if (restyle || code & COMBINED || width === 0) {
       out.length = length;
       const next = styleAt(row, x);

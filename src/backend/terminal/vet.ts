@@ -10,7 +10,7 @@ export interface Verdicts {
 /** Longer than any tab or window can show. */
 const MAX_TITLE = 1024;
 /** Twice what browsers have long taken. Every row of a link repeats it in the history. */
-const MAX_LINK = 4096;
+export const MAX_LINK = 4096;
 /** Any other string but a clipboard write or an image. The longest real ones are command lines. */
 const MAX_OSC = 128 * 1024;
 

@@ -91,6 +91,10 @@ const PARSE_BYTES = 4096;
 export const cellsOf = (row: Row): Uint32Array => (row as Line)._data;
 export const combinedAt = (row: Row, x: number): string => (row as Line)._combined[x] ?? '';
 
+/** Cells that were printed together share their underline and link. */
+export const extensionChangesAt = (row: Row, x: number): boolean =>
+  (row as Line)._extendedAttrs[x] !== (row as Line)._extendedAttrs[x - 1];
+
 export function setWrapped(row: Row, wrapped: boolean): void {
   (row as Line)._isWrapped = wrapped;
 }

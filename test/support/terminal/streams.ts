@@ -29,8 +29,11 @@ const background = fc.constantFrom(41, 49, 104, '48;5;17', '48;2;1;2;3', 0);
 const underline = fc.constantFrom(21, '4:3', '4:0', '4;58;5;9', '4;58:2::1:2:3', '4;59', 55);
 const sgr = (parameters) => parameters.map((body) => csi(`${body}m`));
 const link = fc
-  .constantFrom(';https://a.test/x;y', 'id=7;file:///b', ';', ';')
-  .map((to) => `\x1b]8;${to}\x07`);
+  .tuple(
+    fc.constantFrom(';https://a.test/x;y', 'id=7;file:///b', 'id=7;', '', ';', ';', ';'),
+    fc.constantFrom('\x07', '\x1b\\'),
+  )
+  .map(([to, end]) => `\x1b]8;${to}${end}`);
 
 /** What a build or `cat` prints: it only ever adds lines. */
 export const printing = weighted(
@@ -39,6 +42,7 @@ export const printing = weighted(
   [2, sgr(foreground)],
   [1, fc.tuple(sgr(background), ascii).map(([color, word]) => `${color}${word}${csi('0m')}`)],
   [1, fc.constantFrom('\tt', csi('K'))],
+  [1, link],
 );
 
 /** Enough of that at once to take the way around xterm. */
@@ -47,7 +51,7 @@ export const flood = fc
   .map(([line, bytes]) => {
     let output = '';
     for (let at = 0; output.length < bytes; at++)
-      output += `${at % 3 ? line : ''}${at}${at % 5 ? '' : csi('m')}\r\n`;
+      output += `${at % 3 ? line : ''}${at}${at % 5 ? '' : '\x1b[m\x1b]8;;\x07'}\r\n`;
     return output;
   });
 
@@ -91,7 +95,6 @@ const setting = fc.oneof(
 export const anything = weighted(
   [20, printing],
   [3, sgr(fc.oneof(background, underline))],
-  [1, link],
   [8, movement],
   [6, editing],
   [10, setting],
@@ -105,10 +108,13 @@ export const anything = weighted(
  */
 function sensible(pieces) {
   let onAlternate = false;
+  let saved = false;
   return pieces.flatMap((piece) => {
     const direction = /^\x1b\[\?(?:47|104[79])([hl])$/.exec(piece)?.[1];
     if (direction && (direction === 'h') === onAlternate) return [];
     if (direction || piece === '\x1bc') onAlternate = direction === 'h';
+    if (direction === 'h') saved = piece === csi('?1049h');
+    if (direction === 'l' && !saved) return [csi('?47l')];
     if (piece.endsWith('\x1b7') || piece === csi('?1049h')) return ['\x1b+B', piece];
     return piece === '\x1b8' || piece === csi('?1049l') ? ['\x1b]8;;\x07\x1b[m', piece] : [piece];
   });

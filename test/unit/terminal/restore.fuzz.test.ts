@@ -106,14 +106,16 @@ describe('for any stream', FUZZ_OPTIONS, () => {
       printing.filter((piece) => !/\t|\[(4\d|10\d)/.test(piece)),
       { maxLength: 12 },
     );
-    const steps = fc.array(fc.oneof(sizes, streams(line, 8)), { maxLength: 10 });
+    const steps = fc.array(fc.oneof(sizes, fc.array(line, { maxLength: 8 })), { maxLength: 10 });
     check(
       fc.property(sizes, steps, (size, actions) => {
         const pane = new Harness(size);
         const editor = new Reference(size, 100_000);
         for (const action of actions) {
           if (Array.isArray(action)) {
-            const output = action.map((pieces) => `${pieces.join('')}\x1b[m\r\n`).join('');
+            const output = action
+              .map((pieces) => `${pieces.join('')}\x1b[m\x1b]8;;\x07\r\n`)
+              .join('');
             pane.write(output);
             editor.write(output);
           } else {
