@@ -1,3 +1,4 @@
+import { LIMITS } from '../../protocol/limits';
 import type { Size } from '../../protocol/terminal';
 import { countLines } from './encoded';
 import type { Mark } from './marks';
@@ -5,6 +6,9 @@ import { wrappedLength } from './rows';
 import { LIVE_ROWS, rowsOf, type Scrollback } from './scrollback';
 import { MARK_CODES } from './shell';
 import { Xterm, setWrapped, type Row } from './xterm';
+
+/** Twice the largest screen, or 24 MB. Only a resize between extreme shapes comes near it. */
+const MAX_CELLS = 2 * LIMITS.cells;
 
 /** Takes the rows from `offset` on out of the history, as cells again. */
 function thaw({ history, marks }: Scrollback, offset: number, cols: number): Row[] {
@@ -76,7 +80,8 @@ export function reflow(xterm: Xterm, scrollback: Scrollback, size: Size): void {
   const { history, marks } = scrollback;
   const { normal, cols } = xterm;
   scrollback.beforeReflow();
-  const offset = history.offsetOfLast(size.rows + LIVE_ROWS, Math.max(cols, size.cols));
+  const wanted = Math.min(size.rows + LIVE_ROWS, Math.ceil(MAX_CELLS / cols));
+  const offset = history.offsetOfLast(wanted, Math.max(cols, size.cols));
   const thawed = thaw(scrollback, offset, cols);
   scrollback.frozen -= thawed.length;
   if (size.cols !== cols) scrollback.seam = offset;
@@ -85,7 +90,12 @@ export function reflow(xterm: Xterm, scrollback: Scrollback, size: Size): void {
   const above = thawed.concat(rowsOf(normal, 0, normal.ybase));
   const rowsPerRow = Math.ceil(cols / Math.max(1, size.cols - 1));
   xterm.setScrollback(above, (above.length + xterm.rows) * rowsPerRow + size.rows);
-  keepingMarks(xterm, marks.live, () => xterm.resize(size));
+  keepingMarks(xterm, marks.live, () => {
+    // xterm widens every row before it joins any, so a great many narrow rows go by stages.
+    while (normal.lines.length * size.cols > MAX_CELLS && 2 * xterm.cols < size.cols)
+      xterm.resize({ cols: 2 * xterm.cols, rows: size.rows });
+    xterm.resize(size);
+  });
 
   const settled = Math.max(0, normal.ybase - LIVE_ROWS);
   for (let index = 0; index < settled; index++)

@@ -29,6 +29,8 @@ export interface Modes {
   /** The number of the private mode that is on, or 0. */
   mouse: number;
   mouseEncoding: number;
+  /** The level of modifyOtherKeys, which the editor ignores and other terminals do not. */
+  otherKeys: number;
   /** The parameter of DECSCUSR. */
   cursorShape: number;
   /** The designators of G0 and up, as far as any has been chosen. */
@@ -83,6 +85,7 @@ export const DEFAULT_MODES: Modes = {
   schemeReports: false,
   mouse: 0,
   mouseEncoding: 0,
+  otherKeys: 0,
   cursorShape: 0,
   charsets: '',
   charsetLevel: 0,

@@ -62,6 +62,7 @@ export class Steering {
       if (from[name]) this.write(`\x1b[?${from[name]}l`);
       if (to[name]) this.write(`\x1b[?${to[name]}h`);
     }
+    if (from.otherKeys !== to.otherKeys) this.write(`\x1b[>4;${to.otherKeys}m`);
     if (from.cursorShape !== to.cursorShape) this.write(`\x1b[${to.cursorShape} q`);
     to.charsets = to.charsets.padEnd(from.charsets.length, 'B');
     for (const [slot, name] of [...to.charsets].entries())

@@ -114,6 +114,7 @@ export function styleAt(row: Row, x: number): Style {
 export class Xterm {
   private readonly terminal: Terminal;
   private readonly core: Core;
+  private otherKeys = 0;
 
   constructor(size: Size, scrollback: number) {
     this.terminal = new Terminal({
@@ -132,6 +133,14 @@ export class Xterm {
     // for truth, so a link can be its own id, and goes when the last of its cells does.
     this.core._oscLinkService.registerLink = (link) => link;
     this.core._oscLinkService.addLineToLink = () => undefined;
+    this.parser.registerCsiHandler({ prefix: '>', final: 'm' }, ([resource, level]) => {
+      if (!resource || resource === 4) this.otherKeys = Number(level) || 0;
+      return true;
+    });
+    this.parser.registerEscHandler({ final: 'c' }, () => {
+      this.otherKeys = 0;
+      return false;
+    });
   }
 
   get cols(): number {
@@ -233,6 +242,7 @@ export class Xterm {
       schemeReports: colorSchemeUpdates,
       mouse: MOUSE[mouse.activeProtocol] ?? 0,
       mouseEncoding: MOUSE_ENCODING[mouse.activeEncoding] ?? 0,
+      otherKeys: this.otherKeys,
       cursorShape: cursorStyle ? CURSOR_SHAPE[cursorStyle]! - Number(cursorBlink) : 0,
       charsets: Xterm.designators(sets.charsets),
       charsetLevel: sets.glevel,

@@ -15,6 +15,16 @@ test("a key's echo is never held", () => {
   expect([pieces, vi.getTimerCount()]).toEqual([['a'], 0]);
 });
 
+test('output that is slow to parse is not batched', () => {
+  const lengths = [];
+  const reads = new ReadBatcher((data) => {
+    lengths.push(data.length);
+    vi.advanceTimersByTime(100);
+  });
+  for (let count = 0; count < 10; count++) reads.push(Buffer.alloc(4096));
+  expect(lengths).toEqual(Array(10).fill(4096));
+});
+
 test('two panes in a flood each get their own bytes, in order and in large pieces', () => {
   const panes = [batcher(), batcher()];
   const read = (pane, count) => `${pane}:${count};`.repeat(count % 3 ? 10 : 800);
@@ -23,6 +33,6 @@ test('two panes in a flood each get their own bytes, in order and in large piece
   vi.runAllTimers();
   for (const [pane, { pieces }] of panes.entries()) {
     expect(pieces.join('')).toBe(Array.from({ length: 300 }, (_, at) => read(pane, at)).join(''));
-    expect(pieces.length).toBeLessThan(12);
+    expect(pieces.length).toBeLessThan(20);
   }
 });

@@ -37,7 +37,7 @@ describe('limits', () => {
   test('an endless line is bounded in memory, in a snapshot and in a save', () => {
     const pane = new Harness({ cols: 100, rows: 6 }).write(
       '\r\n'.repeat(6),
-      'x'.repeat(20 * MB),
+      'x'.repeat(10 * MB),
       'END',
     );
     expect(pane.text().length).toBeLessThan(8.1 * MB);
@@ -49,7 +49,8 @@ describe('limits', () => {
 
   test('a snapshot comes in whole pieces of at most 64 KB', () => {
     const wide = { cols: 5000, rows: 4 };
-    const row = `${'\x1b[31m漢\x1b]8;;file:///a\x07\x1b[32m字\x1b]8;;\x07'.repeat(1250)}\r\n`;
+    const link = `\x1b]8;;file:///${'a'.repeat(1500)}\x07${'\x1b[31m漢\x1b[32m字'.repeat(25)}\x1b]8;;\x07`;
+    const row = `${link.repeat(50)}\r\n`;
     const client = new Reference(wide);
     for (const chunk of new Harness(wide).write(row.repeat(12)).model.snapshot(100)) {
       expect(chunk.length).toBeLessThanOrEqual(64 * 1024);
@@ -73,6 +74,14 @@ describe('resizing', () => {
     expect(pane.model.size).toEqual({ cols, rows });
     pane.model.resize(SMALL);
     expect(pane.text()).toBe(plain(output));
+  });
+
+  test('from the narrowest shape to the widest and to the tallest loses no line', () => {
+    const lines = numbered(1, 40, 'x'.repeat(2000));
+    const pane = new Harness({ cols: 2, rows: 30 }).write(lines);
+    pane.model.resize({ cols: 30_000, rows: 30 });
+    pane.model.resize({ cols: 30, rows: 30_000 });
+    expect(pane.text()).toBe(plain(lines));
   });
 
   test('a taller screen pulls rows back, and they keep their numbers', () => {

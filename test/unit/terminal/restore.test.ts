@@ -44,6 +44,12 @@ describe('after a reload', () => {
     });
   });
 
+  test("another terminal is told of vim's key modifiers for as long as they are on", () => {
+    const pane = new Harness().write('\x1b[>4;2m');
+    expect(pane.model.snapshot(0).join('')).toContain('\x1b[>4;2m');
+    expect(pane.write('\x1b[>4;m').model.snapshot(0).join('')).not.toContain('\x1b[>4');
+  });
+
   test('leaving a full-screen program brings back the shell and its cursor', () => {
     const client = reload('$ vim\r\n\x1b[?1049h\x1b[>1u\x1b[Hfile', '\x1b[<u\x1b[?1049l$ ');
     expect(client.lines()).toEqual(['$ vim', '$ ']);
