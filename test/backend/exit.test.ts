@@ -59,6 +59,14 @@ test('an attachment gets all the output, and then the end', async ({ client }) =
   }
 });
 
+test('a finished pane is shown at any size, and stays as it was', async ({ client }) => {
+  const pane = await script(client, "printf '%070d\\nlast\\n' 0");
+  await pane.wait();
+  const viewer = await Viewer.drive(pane, 40, 5);
+  expect(viewer.terminal.screen()).toEqual(['0'.repeat(40), '0'.repeat(30), 'last', '', '']);
+  expect(await pane.info()).toMatchObject({ cols: 80, rows: 24 });
+});
+
 test('output that is not UTF-8 harms nothing', async ({ client }) => {
   const pane = await script(
     client,

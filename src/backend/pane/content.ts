@@ -1,8 +1,9 @@
+import { type Size, sameSize } from '../../protocol/terminal';
 import type { Description } from '../store/description';
 import type { Saver } from '../store/saver';
 import type { Store } from '../store/store';
 import { createTerminal } from '../terminal';
-import type { TerminalListener, TerminalModel } from '../terminal/types';
+import type { SavedTerminal, TerminalListener, TerminalModel } from '../terminal/types';
 
 /** How long a finished pane's terminal stays in memory after its last use. */
 const UNLOAD_MS = 15_000;
@@ -31,7 +32,16 @@ export class Content {
 
   get terminal(): TerminalModel {
     this.planUnload();
-    return (this.loaded ??= this.load());
+    return (this.loaded ??= this.create(this.saver.read()));
+  }
+
+  /** The terminal as it would be at another size. A real resize would crop a full-screen program. */
+  copyAt(size: Size, lines: number): TerminalModel {
+    const { terminal } = this;
+    if (sameSize(size, terminal.size)) return terminal;
+    const copy = this.create(terminal.save(Math.max(0, terminal.textRange().screen - lines)));
+    copy.resize(size);
+    return copy;
   }
 
   changed({ urgent = false } = {}): void {
@@ -48,8 +58,7 @@ export class Content {
     return this.saver.erase();
   }
 
-  private load(): TerminalModel {
-    const saved = this.saver.read();
+  private create(saved: SavedTerminal | undefined): TerminalModel {
     const { size, history } = this.owner.description;
     const terminal = createTerminal({ size: saved?.size ?? size, history }, this.listener);
     if (saved) terminal.restore(saved);

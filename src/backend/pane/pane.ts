@@ -142,9 +142,12 @@ export class Pane extends EventEmitter<PaneSignals> {
   }
 
   attach(options: AttachmentOptions, sink: Sink): Attachment {
-    // A finished pane has no lease to wait for, and nothing more to paint.
+    // A finished pane has no lease to wait for, and no program that minds the size.
+    const { size, lines = Infinity, complete } = options;
     const settled = this.program ? options : { ...options, size: undefined, defer: false };
-    const attachment = new Attachment(this.terminal, settled, sink);
+    const terminal =
+      this.program || !size || complete ? this.terminal : this.content.copyAt(size, lines);
+    const attachment = new Attachment(terminal, settled, sink);
     this.audience.join(attachment, settled);
     if (!this.program) this.dismissAudience();
     return attachment;

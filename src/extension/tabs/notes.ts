@@ -67,3 +67,9 @@ export function wantsTab(pane: PaneInfo, workspace = currentWorkspace()): boolea
     place !== undefined && !place.detached && pane.state !== 'exited' && pane.origin !== 'task'
   );
 }
+
+/** Whether this pane is a task that this workspace's windows show without being asked. */
+export function isTaskToResume(pane: PaneInfo): boolean {
+  const ours = pane.origin === 'task' && pane.workspace === currentWorkspace();
+  return ours && pane.state === 'running' && !placeOf(pane)?.detached;
+}

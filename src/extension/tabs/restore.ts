@@ -9,6 +9,7 @@ import {
   FOLDERLESS,
   type Place,
   currentWorkspace,
+  isTaskToResume,
   notesOf,
   placeKey,
   placeOf,
@@ -77,7 +78,7 @@ export class Restorer extends Owner {
       .sort((a, b) => a.place.order - b.place.order)
       .map(({ pane, place }) => this.place(pane, place));
     const inPanel = tabs.filter((tab) => tab.place.column === undefined);
-    this.fillingPanel = inPanel.length > 0;
+    this.fillingPanel = inPanel.length > 0 || all.some(isTaskToResume);
     const { layout } = this.tabs;
     const front = inPanel.find((tab) => tab.place.front);
     layout.awaitedFront = front;
@@ -100,7 +101,7 @@ export class Restorer extends Owner {
   }
 
   private async finish(tabs: Tab[], covered: readonly vscode.TextEditor[]): Promise<void> {
-    if (tabs.length > 0) {
+    if (tabs.length > 0 || this.fillingPanel) {
       // This learns where old shells' links should point. It also waits in the same line, inside
       // the editor, as a request for a terminal to fill the panel, and behind it.
       void this.environment

@@ -5,7 +5,7 @@ import { Owner } from '../disposables';
 import { logError, showError } from '../notices';
 import { everpaneSettings, historyLimits } from '../settings';
 import type { Launcher } from '../shell/launcher';
-import { currentWorkspace, placeKey, placeOf } from '../tabs/notes';
+import { currentWorkspace, isTaskToResume, placeKey } from '../tabs/notes';
 import type { Tabs } from '../tabs/tabs';
 import { PaneTerminal, ptyOf } from '../terminal/pane-terminal';
 import type { PaneEnd, Sequel } from '../terminal/source';
@@ -50,8 +50,7 @@ export class Tasks extends Owner implements vscode.TaskProvider {
 
   /** Brings back this workspace's running tasks, as tasks if it can, and else as plain tabs. */
   async restore(): Promise<void> {
-    for (const pane of [...this.tabs.backend.panes.values()]) {
-      if (!keyOfPane(pane) || pane.state !== 'running' || placeOf(pane)?.detached) continue;
+    for (const pane of [...this.tabs.backend.panes.values()].filter(isTaskToResume)) {
       const resumed = await resumeTask(pane).catch(logError);
       if (resumed || this.runOf(pane) || this.tabs.forPane(pane.id)) continue;
       this.tabs.open(pane, { order: this.tabs.layout.nextOrder() }, { restored: true });

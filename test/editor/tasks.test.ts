@@ -1,0 +1,153 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { type Editor, type EditorWindow, withEditor } from '../support/editor';
+
+const pattern = { regexp: '^(\\S+):(\\d+): (.*)$', file: 1, line: 2, message: 3 };
+const matcher = (owner: string, more = {}) => ({
+  owner,
+  fileLocation: 'relative',
+  pattern,
+  ...more,
+});
+
+const TASKS = [
+  {
+    label: 'build',
+    type: 'everpane',
+    command: 'sh',
+    args: [
+      '-c',
+      'echo "a.c:1: $WHAT in ${PWD##*/}"; seq 5000; echo "a.c:2: $0"; exit 3',
+      'two  words',
+    ],
+    cwd: 'sub',
+    env: { WHAT: '${workspaceFolderBasename}' },
+    problemMatcher: matcher('build'),
+  },
+  {
+    label: 'watch',
+    type: 'everpane',
+    command: 'echo $$ >> starts; echo begin; echo "b.c:7: watched"; echo end; exec cat',
+    isBackground: true,
+    problemMatcher: matcher('watch', {
+      background: { beginsPattern: '^begin', endsPattern: '^end' },
+    }),
+  },
+  {
+    label: 'after watch',
+    type: 'shell',
+    command: 'touch after',
+    dependsOn: 'watch',
+    problemMatcher: [],
+  },
+  { label: 'prepare', type: 'shell', command: 'echo once >> prepared', problemMatcher: [] },
+  {
+    label: 'serve',
+    type: 'everpane',
+    command: 'echo serving; exec cat',
+    dependsOn: 'prepare',
+    problemMatcher: [],
+  },
+  { label: 'broken', type: 'everpane', command: 'zssh', args: ['x'], problemMatcher: [] },
+];
+
+let editor: Editor;
+let window: EditorWindow;
+withEditor(
+  {
+    files: {
+      'project/sub/.keep': '',
+      'project/.vscode/tasks.json': JSON.stringify({ version: '2.0.0', tasks: TASKS }),
+    },
+  },
+  (...started) => ([editor, window] = started),
+);
+
+const runTask = (label: string) =>
+  window.api(
+    (vscode, label) => void vscode.commands.executeCommand('workbench.action.tasks.runTask', label),
+    label,
+  );
+const active = () =>
+  window.api((vscode) => vscode.tasks.taskExecutions.map(({ task }) => task.name).sort());
+const problems = () =>
+  window.api((vscode) =>
+    vscode.languages
+      .getDiagnostics()
+      .flatMap(([, list]) => list.map(({ message }) => message))
+      .sort(),
+  );
+const panesOf = async (name: string) => (await editor.panes()).filter((pane) => pane.name === name);
+const read = (name: string) => readFileSync(editor.path('project', name), 'utf8');
+
+function statusOf(label: string) {
+  return window.api(
+    (vscode, label) =>
+      new Promise((resolve) => {
+        vscode.tasks.onDidEndTaskProcess(({ exitCode }) => resolve(exitCode));
+        void vscode.commands.executeCommand('workbench.action.tasks.runTask', label);
+      }),
+    label,
+  );
+}
+
+test('a task reports its status, and its problem matcher reads every line', async () => {
+  expect(await statusOf('build')).toBe(3);
+  await expect.poll(problems).toEqual(['project in sub', 'two  words']);
+  expect(await statusOf('build')).toBe(3);
+  await expect
+    .poll(() => panesOf('build'))
+    .toMatchObject([{ state: 'exited', exitCode: 3, attention: null }]);
+});
+
+test('a task that cannot start fails, and says why', async () => {
+  expect(await statusOf('broken')).toBe(1);
+  await window.waitFor('Cannot start "zssh": not found on PATH');
+});
+
+test('a background task releases the tasks that wait for it', async () => {
+  await runTask('after watch');
+  await expect.poll(() => existsSync(editor.path('project/after'))).toBe(true);
+  await expect.poll(problems).toContain('watched');
+});
+
+test('after a reload a task is still running, as one process, and nothing is run unasked', async () => {
+  await runTask('serve');
+  await window.waitFor('serving');
+  const [{ pid }] = await panesOf('serve');
+  await window.reload();
+  await expect.poll(active).toEqual(['watch']);
+  await expect.poll(problems).toEqual(['watched']);
+  await expect.poll(async () => (await window.terminals()).sort()).toEqual(['serve', 'watch']);
+  expect(read('prepared')).toBe('once\n');
+  await window.screenshot('tasks');
+
+  await runTask('serve');
+  await expect.poll(active).toEqual(['serve', 'watch']);
+  await window.waitFor('serving');
+  await expect.poll(() => panesOf('serve')).toMatchObject([{ pid, clients: 1 }]);
+  expect(read('starts').trim()).toBe(String((await panesOf('watch'))[0].pid));
+});
+
+test('a task outlives its extension host', async () => {
+  const [{ pid }] = await panesOf('watch');
+  await window.killHost();
+  await expect.poll(active).toEqual(['watch']);
+  await expect.poll(() => panesOf('watch')).toMatchObject([{ pid, clients: 1 }]);
+  await expect
+    .poll(async () => (await window.terminals()).filter((name) => /watch|serve/.test(name)).sort())
+    .toEqual(['serve', 'watch']);
+});
+
+test('Restart Running Task gives a new process, and Terminate Task ends it', async () => {
+  const [{ pid }] = await panesOf('watch');
+  await window.command('workbench.action.tasks.restartTask');
+  await expect.poll(() => read('starts').trim().split('\n').length).toBe(2);
+  await expect
+    .poll(() => panesOf('watch'))
+    .toMatchObject([{ state: 'running', pid: expect.toSatisfy((now) => now !== pid) }]);
+  await window.palette('Tasks: Terminate Task');
+  await window.pick('watch');
+  await expect.poll(() => panesOf('watch')).toEqual([]);
+  expect(await panesOf('serve')).toMatchObject([{ state: 'running' }]);
+});
