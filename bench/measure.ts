@@ -1,4 +1,7 @@
-import { readFileSync, readdirSync } from 'node:fs';
+import { mkdtempSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 
 /** One line of the report. `value` is what `limit` applies to. */
 export interface Result {
@@ -57,4 +60,58 @@ export function wakeUps(pid: number) {
   return readdirSync(`/proc/${pid}/task`)
     .map((task) => statusField(`/proc/${pid}/task/${task}/status`, 'voluntary_ctxt_switches'))
     .reduce((sum, count) => sum + count);
+}
+
+/** Garbage collection alone moves the figure by a few per cent. */
+const FLAT = 1.1;
+
+/** Watches processes for a minute of `yes`, and compares each one's late memory with its early. */
+export async function flatMemory(pids: Record<string, number>): Promise<Result[]> {
+  const samples: number[][] = [];
+  for (let second = 0; second < 60; second++) {
+    await delay(1000);
+    samples.push(Object.values(pids).map(residentMb));
+  }
+  return Object.keys(pids).map((name, index) => {
+    const [early, late] = [10, 50].map((from) =>
+      median(samples.slice(from, from + 10).map((each) => each[index])),
+    );
+    return {
+      work: `${name} memory over 60 s of yes`,
+      figures: `seconds 10 to 20 ${figure(early)} MB, 50 to 60 ${figure(late)} MB`,
+      value: late / early,
+      limit: FLAT,
+    };
+  });
+}
+
+function report({ work, figures, value, limit }: Result) {
+  const missed = limit !== undefined && !(value <= limit);
+  const target = limit === undefined ? '' : `≤ ${limit} ${missed ? 'MISSED' : 'met'}`;
+  console.log(`${work.padEnd(42)}${value.toFixed(2).padStart(6)}  ${target.padEnd(13)}${figures}`);
+  if (missed) process.exitCode = 1;
+}
+
+async function runChosen(rows: Record<string, Row>, banner: () => string) {
+  const names = process.argv.slice(2);
+  const unknown = names.find((name) => !Object.hasOwn(rows, name));
+  if (unknown)
+    throw new Error(`There is no row "${unknown}". Try ${Object.keys(rows).join(', ')}.`);
+  if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so need Linux.');
+  console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, ${banner()}\n`);
+  const scratch = mkdtempSync(join(tmpdir(), 'ep-bench-'));
+  try {
+    for (const name of names.length ? names : Object.keys(rows))
+      (await rows[name](scratch)).forEach(report);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** Runs the rows named on the command line, or all. The status is 1 for a miss and 2 for a fault. */
+export function runRows(rows: Record<string, Row>, banner: () => string) {
+  runChosen(rows, banner).catch((error) => {
+    console.error(error instanceof Error ? error.message : error);
+    process.exitCode = 2;
+  });
 }

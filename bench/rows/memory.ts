@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { compare, figure, median, residentMb, wakeUps, type Row } from '../measure';
+import { compare, flatMemory, residentMb, wakeUps, type Row } from '../measure';
 import { HISTORY_LINES, attached, everpane, filled, using, withPeers } from '../peers';
 import { workload } from '../workloads';
 
@@ -32,27 +32,10 @@ export const memory: Row = (scratch) =>
     ];
   });
 
-/** Garbage collection alone moves the figure by a few per cent. */
-const FLAT = 1.1;
-
 export const flat: Row = (scratch) =>
   using(everpane(scratch), (peer) =>
     attached(peer, 'read line; exec yes', async (outer) => {
       await outer.time('\r', 'y');
-      const samples: number[][] = [];
-      for (let second = 0; second < 60; second++) {
-        await delay(1000);
-        samples.push([peer.pid, outer.pid].map(residentMb));
-      }
-      return ['backend', 'client'].map((name, index) => {
-        const around = (from: number) =>
-          median(samples.slice(from, from + 10).map((each) => each[index]));
-        return {
-          work: `${name} memory over 60 s of yes`,
-          figures: `seconds 10 to 20 ${figure(around(10))} MB, 50 to 60 ${figure(around(50))} MB`,
-          value: around(50) / around(10),
-          limit: FLAT,
-        };
-      });
+      return flatMemory({ backend: peer.pid, client: outer.pid });
     }),
   );

@@ -87,6 +87,9 @@ export class Terminal implements TerminalModel {
   get commandLine(): string | undefined {
     return this.shell.phase === 'command' ? this.shell.command.line : undefined;
   }
+  get promptLine(): TerminalModel['promptLine'] {
+    return this.shell.promptLine;
+  }
   get bracketedPaste(): boolean {
     return this.xterm.modes.bracketedPaste;
   }

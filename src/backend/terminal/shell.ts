@@ -1,6 +1,7 @@
 import type { ShellPhase } from '../../protocol/terminal';
 import type { Mark, Marks } from './marks';
-import type { TerminalEvent } from './types';
+import { charsAt } from './rows';
+import type { TerminalEvent, TerminalModel } from './types';
 import type { Xterm } from './xterm';
 
 /** The OSC numbers under which a mark can come. */
@@ -64,6 +65,24 @@ export class Shell {
       });
   }
 
+  get promptLine(): TerminalModel['promptLine'] {
+    if (this.phase !== 'prompt' || !this.command.prompted) return 'none';
+    const { lines, ybase, x, y } = this.xterm.normal;
+    const row = lines.get(ybase + y);
+    const end = this.promptEnd;
+    return end?.row === row && end.x === x && !charsAt(row, x).trim() ? 'empty' : 'typed';
+  }
+
+  private get promptEnd(): Mark | undefined {
+    return this.command.marks.findLast(({ text }) => /^\x1b\][16]33;B/.test(text));
+  }
+
+  /** bash cannot report a line that it keeps out of its history, but the screen shows it. */
+  private typedLine(): string | undefined {
+    const shown = this.promptEnd && this.listener.outputSince(this.promptEnd);
+    return shown?.truncated === false ? /^(.+)\n$/.exec(shown.text.toString())?.[1] : undefined;
+  }
+
   /** Forgets the shell, which has ended. */
   reset(): void {
     this.phase = 'none';
@@ -102,6 +121,7 @@ export class Shell {
     else if (kind === 'C' && !command.start) {
       const line = rest.find((option) => option.startsWith('cmdline_url='));
       command.line ??= line && unpercent(line.slice(line.indexOf('=') + 1));
+      if (code === 633) command.line ??= this.typedLine();
       command.start = mark;
       this.phase = 'command';
       this.listener.event({ type: 'commandStarted' });

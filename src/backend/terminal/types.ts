@@ -64,6 +64,8 @@ export interface TerminalModel {
   readonly phase: ShellPhase;
   /** The running command exactly as typed, if the shell reported it. */
   readonly commandLine: string | undefined;
+  /** Whether a whole prompt is showing, and if so whether anything stands after it. */
+  readonly promptLine: 'none' | 'empty' | 'typed';
   readonly bracketedPaste: boolean;
 
   /** Gates and parses raw output before it returns. The caller may then reuse `data`. */

@@ -118,6 +118,14 @@ describe('a command', () => {
     expect(pane.model).toMatchObject({ phase: 'prompt', commandLine: undefined });
   });
 
+  test('is known from the screen when the shell does not report it', () => {
+    const pane = new Harness().write(prompt());
+    expect(pane.model.promptLine).toBe('empty');
+    expect(pane.write('make test').model.promptLine).toBe('typed');
+    pane.write(`\r\n${mark('C')}`);
+    expect(pane.model).toMatchObject({ promptLine: 'none', commandLine: 'make test' });
+  });
+
   test('is still running, with its directory, in a restored save', () => {
     const revived = new Harness();
     revived.model.restore(
