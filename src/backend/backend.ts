@@ -36,7 +36,7 @@ export class Backend {
   /** The listener has already made this process the instance's one backend. */
   constructor(
     home: Home,
-    platform: Platform,
+    private readonly platform: Platform,
     readonly log: Log,
     private readonly listener: Listener,
   ) {
@@ -96,7 +96,8 @@ export class Backend {
     this.lifetime.review();
   }
 
-  status(): BackendStatus {
+  async status(): Promise<BackendStatus> {
+    const loginEnded = await this.platform.loginHasEnded();
     this.reviewHost();
     const livePanes = this.registry.running.length;
     return {
@@ -107,6 +108,7 @@ export class Backend {
       startedAt: this.startedAt,
       settings: this.store.settings,
       warnings: this.log.warnings,
+      loginEnded,
     };
   }
 

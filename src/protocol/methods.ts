@@ -57,6 +57,8 @@ export interface BackendStatus extends BackendInfo {
   startedAt: number;
   settings: Settings;
   warnings: Warning[];
+  /** On macOS: the user has logged out since the backend started. */
+  loginEnded: boolean;
 }
 
 export interface TextPage extends TextRange {

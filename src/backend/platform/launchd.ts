@@ -8,7 +8,7 @@ const TIMEOUT_MS = 3000;
  * the launchd of its login. After a logout it and all its new children have none of them.
  */
 export function launchdIsOutOfReach(): Promise<boolean> {
-  const options = { env: { PATH: `/bin:${process.env.PATH}` }, timeout: TIMEOUT_MS };
+  const options = { env: { PATH: `${process.env.PATH}:/bin` }, timeout: TIMEOUT_MS };
   return new Promise((resolve) => {
     // Where there is no such program, the error's code is a name and not a status.
     execFile('launchctl', ['managername'], options, (error, stdout, stderr) =>

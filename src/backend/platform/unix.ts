@@ -29,7 +29,8 @@ export function unixPlatform(table: ProcessTable): Platform {
     },
     identityOf: (pid) => table.entry(pid)?.started,
     reportedDirectory: (reported) => reported,
-    loginHasEnded: launchdIsOutOfReach,
+    // A system with /proc has no launchd to ask.
+    loginHasEnded: async () => !table.cheap && (await launchdIsOutOfReach()),
     socketDirectory(preferred) {
       const fits = (path: string): boolean => Buffer.byteLength(path) <= DIRECTORY_BYTES;
       if (fits(preferred)) return preferred;

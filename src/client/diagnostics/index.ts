@@ -7,6 +7,7 @@ import { printable } from '../../protocol/text';
 import { checkBackend, checkSystemd, checkVersion, checkWarnings } from './backend-checks';
 import { checkDisk, checkSetAside } from './disk-checks';
 import { findBackend } from './find-backend';
+import { checkLogin } from './login-check';
 import type { Check, Diagnostics, Finding } from './types';
 
 /** Every check, in the order of the report. To add one, write a `Check` and list it here. */
@@ -16,6 +17,7 @@ const CHECKS: Check[] = [
   checkVersion,
   checkWarnings,
   checkSystemd,
+  checkLogin,
   checkSetAside,
 ];
 
