@@ -29,6 +29,7 @@ export default defineConfig({
       // These mostly wait on other processes, so more workers than cores pay.
 
       layer('backend', 60_000, { maxWorkers: 3, sequence: { groupOrder: 1 } }),
+      layer('powershell', 60_000, { sequence: { groupOrder: 3 } }),
       layer('editor', 180_000, { fileParallelism: false, sequence: { groupOrder: 2 } }),
     ],
   },

@@ -16,6 +16,9 @@ import { whenUnsharedSync } from '../protocol/sharing';
  * delete while it runs. It is removed first, so a folder that has it is whole.
  */
 
+/** A draft that is a day old belongs to a client that died while making it. */
+const DRAFT_MS = 24 * 60 * 60 * 1000;
+
 const WHOLLY = { recursive: true, force: true };
 
 /** A copy appears whole or not at all, however many clients make it at once. */
@@ -36,7 +39,7 @@ export function ensureCopy(key: string, directory: string, fill: (draft: string)
   }
 }
 
-/** Node 22's `cpSync` mistakes a Windows path with an accent in it, such as many a user's home. */
+/** Not by `cpSync`, which in some releases of Node fails on a Windows path with an accent. */
 export function copyFiles(from: string, to: string, names: string[]): void {
   for (const name of names) {
     const [source, target] = [join(from, name), join(to, name)];
@@ -46,9 +49,11 @@ export function copyFiles(from: string, to: string, names: string[]): void {
   }
 }
 
-/** Removes a copy, unless it is in use. `keys` are the names that its key file may have. */
+/** Removes a copy, unless it is in use or in the making. `keys` are the names that its key file may have. */
 export function discard(directory: string, keys: string[]): void {
   try {
+    const isDraft = basename(directory).startsWith('.');
+    if (isDraft && Date.now() - statSync(directory).mtimeMs < DRAFT_MS) return;
     for (const key of keys) rmSync(join(directory, key), { force: true });
     rmSync(directory, WHOLLY);
   } catch {

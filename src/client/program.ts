@@ -14,12 +14,13 @@ import {
   withoutOuterHandles,
 } from './environment';
 import { withMarks } from './shell';
+import { windowsShell } from './windows';
 
 /** What to run in a pane. */
 export interface ProgramOptions {
   /** Found on the pane's own PATH, and never read by a shell. The default is the user's shell. */
   program?: string;
-  /** Without any, bash, zsh and fish get Everpane's marks. Give `[]` to start one plain. */
+  /** Without any, bash, zsh, fish and PowerShell get Everpane's marks. Give `[]` to start one plain. */
   args?: string[];
   /** Laid over everything else, as given. Null removes a variable. */
   env?: EnvironmentOverlay;
@@ -47,7 +48,8 @@ export function describeProgram(
   const env = layered(
     withoutOuterHandles(options.baseEnv ?? withoutHostVariables(process.env, inPane)),
     {
-      TERM: 'xterm-256color',
+      // No terminal on Windows sets it, and some programs there take it for a sign of Cygwin.
+      TERM: process.platform === 'win32' ? undefined : 'xterm-256color',
       COLORTERM: 'truecolor',
       TERM_PROGRAM: 'everpane',
       TERM_PROGRAM_VERSION: readBuild().version,
@@ -61,5 +63,7 @@ export function describeProgram(
 }
 
 function defaultShell(env: Environment): string {
+  // SHELL there is Git Bash's own spelling of a path, which Windows cannot open.
+  if (process.platform === 'win32') return windowsShell(env);
   return env.SHELL || userInfo().shell || '/bin/sh';
 }

@@ -45,9 +45,7 @@ export function refreshCommand(root?: string): string {
 export function removeUnusedRuntimes(home: Home): void {
   const used = [readBuild().id, readEndpoint(home)?.build.id, dirname(NODE_COPY)];
   for (const name of readdirSync(home.runtimes)) {
-    // A name that starts with a dot is another client's copy in the making.
-    if (used.includes(name) || name.startsWith('.')) continue;
-    discard(join(home.runtimes, name), [ADDON, basename(NODE_COPY)]);
+    if (!used.includes(name)) discard(join(home.runtimes, name), [ADDON, basename(NODE_COPY)]);
   }
 }
 

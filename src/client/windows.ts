@@ -1,6 +1,8 @@
 import { copyFileSync, existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { findProgram } from '../protocol/windows-paths';
 import { copyFiles } from './copies';
+import type { Environment } from './environment';
 
 const { electron, node } = process.versions;
 
@@ -44,4 +46,16 @@ export function throughRelay(args: string[]): string[] {
     "{ detached: true, windowsHide: true, stdio: 'inherit' })" +
     `.on('exit', (code) => process.exit(code ?? 1)); setTimeout(process.exit, ${RELAY_MS});`;
   return ['-e', relay, '--', ...args];
+}
+
+/** PowerShell 7 if it is on this PATH, as the editor prefers, else Windows PowerShell, else cmd. */
+export function windowsShell(env: Environment): string {
+  for (const program of ['pwsh.exe', 'powershell.exe']) {
+    try {
+      return findProgram({ program, env, cwd: process.cwd() });
+    } catch {
+      continue;
+    }
+  }
+  return process.env.ComSpec ?? 'cmd.exe';
 }

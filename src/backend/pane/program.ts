@@ -9,7 +9,7 @@ import { CurrentDirectory, directoryProblem } from './directory';
 import { InputWriter } from './input-writer';
 import type { PaneLease } from './lease';
 import type { PaneLinks } from './links';
-import { isInteractiveShell, isShell } from './shells';
+import { isInteractiveShell, isPowerShell, isShell } from './shells';
 
 export type Launch = Omit<Params<'revive'>, 'pane'> & { cwd: string; size: Size };
 
@@ -25,6 +25,7 @@ export class Program {
   /** Whether it is a shell that reads commands from its terminal. */
   readonly interactive: boolean;
   private readonly pty: Pty;
+  private readonly powerShell: boolean;
   private readonly directory: CurrentDirectory;
 
   constructor(
@@ -72,6 +73,7 @@ export class Program {
       return this.pty.write(data);
     });
     this.interactive = isInteractiveShell(launch.program, launch.args);
+    this.powerShell = isPowerShell(launch.program);
   }
 
   get pid(): number {
@@ -93,7 +95,9 @@ export class Program {
     const atRest = this.interactive && !hasJob && (!foreground || isShell(foreground));
     // A shell changes its directory only between jobs.
     if (!reported && (atRest || !this.interactive)) this.directory.lookSoon();
-    return { foreground, cwd: this.directory.choose(reported, cwd), atRest };
+    // PowerShell's `cd` does not move its process.
+    const actual = reported && this.powerShell ? undefined : cwd;
+    return { foreground, cwd: this.directory.choose(reported, actual), atRest };
   }
 
   drain(): void {

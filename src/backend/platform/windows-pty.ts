@@ -22,8 +22,8 @@ const QUIET_MS = 1000;
 /** A child that has outlived the program and goes on printing cannot hold up the exit for longer. */
 const FLUSH_MS = 6000;
 
-/** STATUS_CONTROL_C_EXIT: the status of a program that Ctrl+C or its console's closing has ended. */
-const ENDED_BY_CONSOLE = 0xc000013a | 0;
+/** The status of a program that Ctrl+C has ended. The addon gives it as a signed number. */
+const STATUS_CONTROL_C_EXIT = 0xc000013a | 0;
 
 const ETX = '\x03';
 
@@ -38,9 +38,8 @@ export class WindowsPty implements Pty {
   private readonly exited = new AbortController();
   private readonly finished: Promise<void>;
   private settle: (status: ExitStatus) => void = () => {};
-  /** What the program's end is put down to, if it comes by the console, or by force. */
-  private closedBy: NodeJS.Signals = 'SIGINT';
-  private killedBy: NodeJS.Signals | undefined;
+  /** What the program's end is put down to. The status that Windows then gives says nothing. */
+  private endedBy: NodeJS.Signals | undefined;
 
   constructor(open: OpenPseudoconsole, launch: WindowsLaunch, listener: PtyListener) {
     const opened: Socket[] = [];
@@ -55,8 +54,8 @@ export class WindowsPty implements Pty {
     let made: Pseudoconsole | undefined;
     try {
       this.console = made = open(launch.program, launch.size);
-      this.input = openPipe(made.input, true);
       this.output = openPipe(made.output, false);
+      this.input = openPipe(made.input, true);
       this.pid = made.start(launch.line, launch.cwd, launch.env, (code) =>
         this.settle(this.statusOf(code)),
       );
@@ -70,7 +69,7 @@ export class WindowsPty implements Pty {
       async (status) => {
         this.exited.abort();
         // This hangs up on whatever else is attached to the console.
-        this.input.destroy();
+        this.input.destroySoon();
         await flushed(this.output);
         release(this.console, opened);
         listener.exit(status);
@@ -129,10 +128,11 @@ export class WindowsPty implements Pty {
     await this.finished;
   }
 
-  /** ConPTY then sends CTRL_CLOSE_EVENT to every process that is attached to it. */
+  /** ConPTY then sends CTRL_CLOSE_EVENT to every attached process, and none outlives that. */
   private hangUp(signal: NodeJS.Signals): void {
-    this.closedBy = signal;
-    this.input.destroy();
+    this.endedBy ??= signal;
+    // Closing a pipe during a write blocks until ConPTY reads, and it may be waiting for us to.
+    this.input.destroySoon();
   }
 
   private async terminate(): Promise<void> {
@@ -144,7 +144,7 @@ export class WindowsPty implements Pty {
   /** The pid is still our child's, since the addon holds a handle to it until it exits. */
   private async kill(signal: NodeJS.Signals): Promise<void> {
     if (!this.running) return;
-    this.killedBy = signal;
+    this.endedBy = signal;
     await killTree(this.pid);
     if (this.running) trySignal(this.pid, 'SIGKILL');
   }
@@ -154,7 +154,7 @@ export class WindowsPty implements Pty {
   }
 
   private statusOf(exitCode: number): ExitStatus {
-    const signal = this.killedBy ?? (exitCode === ENDED_BY_CONSOLE ? this.closedBy : undefined);
+    const signal = this.endedBy ?? (exitCode === STATUS_CONTROL_C_EXIT ? 'SIGINT' : undefined);
     return signal ? { exitCode: null, signal } : { exitCode, signal: null };
   }
 }
@@ -180,7 +180,7 @@ function flushed(output: Socket): Promise<void> {
   });
 }
 
-/** Closing a ConPTY waits until its last output has been read, unless the pipe has gone first. */
+/** Closing a ConPTY or its input can wait for its output to be read, so that pipe comes first. */
 function release(pseudoconsole: Pseudoconsole | undefined, pipes: Socket[]): void {
   const closed = pipes.filter((pipe) => !pipe.closed).map((pipe) => once(pipe.destroy(), 'close'));
   void Promise.allSettled(closed).then(() => pseudoconsole?.close());

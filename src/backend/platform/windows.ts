@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { codeOf } from '../../protocol/errors';
 import { randomToken } from '../../protocol/handshake';
 import type { Home } from '../../protocol/home';
+import { findProgram, reportedDirectory } from '../../protocol/windows-paths';
 import { loadWindowsBinding } from './node-pty';
 import type { Platform } from './types';
 import { commandLine, environmentBlock } from './windows-command';
-import { findProgram, reportedDirectory } from './windows-paths';
 import { WindowsPty } from './windows-pty';
 import { checkWindowsVersion } from './windows-system';
 

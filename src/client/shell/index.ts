@@ -10,6 +10,13 @@ export interface ShellLaunch {
 
 const SCRIPTS = join(BUILD_DIRECTORY, 'shell');
 
+/** An execution policy may forbid the script, and the shell should start all the same. */
+function powerShell(env: Environment, login: string[]): ShellLaunch {
+  // PowerShell takes curly quotes for straight ones.
+  const script = join(SCRIPTS, 'everpane.ps1').replace(/['\u2018-\u201b]/g, '$&$&');
+  return { args: [...login, '-NoExit', '-Command', `try { . '${script}' } catch {}`], env };
+}
+
 /** How each shell is made to read our script, as well as the user's own start-up files. */
 const INTEGRATIONS = new Map<string, (env: Environment, login: string[]) => ShellLaunch>([
   [
@@ -33,11 +40,17 @@ const INTEGRATIONS = new Map<string, (env: Environment, login: string[]) => Shel
       env,
     }),
   ],
+  ['pwsh', powerShell],
+  ['powershell', powerShell],
 ]);
 
 /** Starts a shell that we know with command and directory marks, and any other program plain. */
 export function withMarks(program: string, env: Environment, login: boolean): ShellLaunch {
-  const integration = INTEGRATIONS.get(basename(program).replace(/\.exe$/i, ''));
+  const integration = INTEGRATIONS.get(
+    basename(program)
+      .toLowerCase()
+      .replace(/\.exe$/, ''),
+  );
   const args = login ? ['-l'] : [];
   return integration?.(env, args) ?? { args, env };
 }

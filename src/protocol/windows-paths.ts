@@ -1,7 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { win32 } from 'node:path';
-import { EverpaneError } from '../../protocol/errors';
-import type { PtyLaunch } from './types';
+import { EverpaneError } from './errors';
 
 const DEFAULT_PATHEXT = '.COM;.EXE;.BAT;.CMD';
 
@@ -16,7 +15,7 @@ const DRIVE_RELATIVE = /^[a-z]:(?![\\/])/i;
  * does not try the pane's directory first, where a downloaded project could have put a `git.cmd`.
  */
 export function findProgram(
-  { program, cwd, env }: Pick<PtyLaunch, 'program' | 'cwd' | 'env'>,
+  { program, cwd, env }: { program: string; cwd: string; env: Record<string, string> },
   isFile = isFileOnDisk,
 ): string {
   const refuse = (cause: string): EverpaneError =>

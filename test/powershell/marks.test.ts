@@ -1,0 +1,28 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { test } from '../support/instance';
+
+/* These need `pwsh` on PATH, which `npm test` does not obtain. */
+
+const QUIET = { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
+
+test("PowerShell reports each command's output, status and directory", async ({
+  instance,
+  client,
+}) => {
+  const cwd = instance.scratch;
+  const folder = join(cwd, 'café; 100%');
+  mkdirSync(folder);
+  const pane = await client.spawn({ program: 'pwsh', cwd, env: { ...QUIET, HOME: cwd } });
+  await expect.poll(async () => (await pane.info()).phase).toBe('prompt');
+
+  expect(await pane.run(`echo 'a;b'`)).toMatchObject({ output: 'a;b\n', exitCode: 0 });
+  expect((await pane.run(`& '${process.execPath}' -e 'process.exit(7)'`)).exitCode).toBe(7);
+  expect((await pane.run('Get-Item missing')).exitCode).toBe(1);
+  expect((await pane.run(`cd 'café; 100%'`)).exitCode).toBe(0);
+  await expect.poll(async () => (await pane.info()).cwd).toBe(folder);
+
+  await pane.write('Start-Sleep 60\r');
+  await expect.poll(() => pane.info()).toMatchObject({ busy: true, commandLine: 'Start-Sleep 60' });
+});
