@@ -10,7 +10,7 @@ import { type Command, inOwnScope } from './systemd';
 import { throughRelay } from './windows';
 
 /** V8 would grow its young generation to 48 MB during one flood, and keep it. */
-const NODE_FLAGS = ['--max-semi-space-size=2'];
+const NODE_FLAGS = ['--max-semi-space-size=1'];
 
 /** A backend that found another alive is not started again at once, since that one may be slow. */
 const RELAUNCH_MS = 300;
@@ -63,6 +63,8 @@ function backendCommand(home: Home): Command {
       // Options meant for the user's programs, such as a debugger's loader, must not bind the backend.
       NODE_OPTIONS: undefined,
       ELECTRON_RUN_AS_NODE: '1',
+    // glibc would give each of Node's threads a heap of its own, which costs several megabytes.
+    MALLOC_ARENA_MAX: '1',
       EVERPANE_HOME: home.root,
     },
   };
