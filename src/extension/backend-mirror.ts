@@ -101,7 +101,7 @@ export class Backend extends Owner {
       this.mirror.clear();
       for (const pane of event.panes) this.mirror.set(pane.id, pane);
     } else if (event.type === 'warning') {
-      this.warnings.once(`${client.backend.pid}:${event.key}`, `Everpane: ${event.message}`);
+      this.warnings.once(event.key, `Everpane: ${event.message}`, client.backend.pid);
     } else if (event.type === 'stopping') {
       this.stopped = event.reason === 'requested';
       this.lose(client, AFTER_STOP_MS);

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import {
   DEFAULT_PROFILE_SETTING,
-  PROFILE_TITLE,
+  PROFILE,
   everpaneSettings,
   isDefaultProfile,
   terminalSettings,
@@ -13,9 +13,9 @@ const OFFERED = 'offeredDefaultProfile';
 export async function makeDefaultProfile(): Promise<void> {
   const { Global } = vscode.ConfigurationTarget;
   const previous = terminalSettings().inspect<string>(DEFAULT_PROFILE_SETTING)?.globalValue;
-  if (previous && previous !== PROFILE_TITLE && !everpaneSettings().get('profile'))
+  if (previous && previous !== PROFILE.title && !everpaneSettings().get('profile'))
     await everpaneSettings().update('profile', previous, Global);
-  await terminalSettings().update(DEFAULT_PROFILE_SETTING, PROFILE_TITLE, Global);
+  await terminalSettings().update(DEFAULT_PROFILE_SETTING, PROFILE.title, Global);
 }
 
 /** Asks once, whatever the answer. */

@@ -4,6 +4,7 @@ import { Backend } from './backend-mirror';
 import { paneCommands } from './commands/commands';
 import { registerCommands } from './commands/register';
 import { StandIns } from './commands/stand-ins';
+import { registerUpkeep } from './commands/upkeep';
 import { offerDefaultProfile } from './first-run';
 import { registerHistory } from './history';
 import { log } from './log';
@@ -28,6 +29,7 @@ export function activate(context: vscode.ExtensionContext): typeof library {
 
   context.subscriptions.push(
     registerCommands(paneCommands(tabs)),
+    registerUpkeep(backend),
     registerProfile(tabs, restorer),
     registerOverview(tabs, context.globalState),
     registerHistory(tabs),

@@ -27,11 +27,23 @@ export function logError(error: unknown): void {
 export class Warnings {
   constructor(private readonly state: vscode.Memento) {}
 
-  once(key: string, message: string): void {
+  /** The same trouble on another occasion is shown again, unless the user has had enough of it. */
+  once(key: string, message: string, occasion?: number): void {
     log.warn(printable(message));
-    const shown = this.state.get<string[]>('warnings', []);
-    if (shown.includes(key)) return;
-    void this.state.update('warnings', [...shown, key].slice(-REMEMBERED_WARNINGS));
-    void vscode.window.showWarningMessage(plain(message));
+    const instance = occasion === undefined ? key : `${key} ${occasion}`;
+    if (this.shown.includes(key) || this.shown.includes(instance)) return;
+    this.remember(instance);
+    const buttons = occasion === undefined ? [] : ["Don't Show Again"];
+    void vscode.window
+      .showWarningMessage(plain(message), ...buttons)
+      .then((choice) => choice && this.remember(key));
+  }
+
+  private get shown(): string[] {
+    return this.state.get<string[]>('warnings', []);
+  }
+
+  private remember(key: string): void {
+    void this.state.update('warnings', [...this.shown, key].slice(-REMEMBERED_WARNINGS));
   }
 }

@@ -1,8 +1,12 @@
 import * as vscode from 'vscode';
 import type { HistoryLimits, Settings } from '../client';
 
-/** The title of the contributed profile, by which the editor's settings name it. */
-export const PROFILE_TITLE = 'Everpane';
+/** The contributed profile. The editor's settings name it by its title. */
+export const PROFILE = {
+  extensionIdentifier: 'everpane.everpane',
+  id: 'everpane.terminal',
+  title: 'Everpane',
+};
 
 /** The editor's suffix for a setting that differs by platform. */
 export const PLATFORM_KEY =
@@ -19,7 +23,7 @@ export function everpaneSettings(): vscode.WorkspaceConfiguration {
 }
 
 export function isDefaultProfile(): boolean {
-  return terminalSettings().get(DEFAULT_PROFILE_SETTING) === PROFILE_TITLE;
+  return terminalSettings().get(DEFAULT_PROFILE_SETTING) === PROFILE.title;
 }
 
 /** For the panes that this window makes. */

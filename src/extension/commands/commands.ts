@@ -1,11 +1,9 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { Pane, PaneInfo } from '../../client';
-import { locateHome, resolvePath } from '../../protocol/home';
-import { makeDefaultProfile } from '../first-run';
-import { log } from '../log';
+import { resolvePath } from '../../protocol/home';
 import { pickStartingDirectory } from '../shell/directory';
 import { labelOf } from '../tabs/label';
 import type { Tabs } from '../tabs/tabs';
@@ -35,7 +33,8 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
   function setNote(key: string, ask: () => Promise<string | null | undefined>): Handler {
     return onPane('change', async (pane, _, answer) => {
       const value = answer ?? (await ask());
-      if (value !== undefined) await pane.update({ meta: { [key]: value || null } });
+      if (value === undefined) return;
+      await tabs.redecorate(await pane.update({ meta: { [key]: value || null } }));
     });
   }
 
@@ -56,7 +55,7 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
     split: onPane('split', async ({ id }) => {
       await tabs.show(id);
       const parent = tabs.forPane(id);
-      if (parent) tabs.split(parent);
+      if (parent) await tabs.split(parent);
     }),
     async attach(argument) {
       const pane =
@@ -89,18 +88,5 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
       if (ask && !(await confirmEnding(`Close ${what}?`, action, busy))) return;
       await Promise.all(panes.map(async ({ id }) => (await backend.pane(id)).close()));
     },
-    async stopBackend() {
-      const client = backend.current;
-      if (!client) return void vscode.window.showInformationMessage('No backend is connected.');
-      const running = (await client.list()).filter((pane) => pane.state === 'running');
-      if (await confirmEnding("Stop Everpane's backend?", 'Stop Backend', running))
-        await client.shutdown({ force: running.length > 0 });
-    },
-    async showLog() {
-      log.show(true);
-      const file = locateHome().log;
-      if (existsSync(file)) await vscode.window.showTextDocument(vscode.Uri.file(file));
-    },
-    makeDefault: makeDefaultProfile,
   };
 }

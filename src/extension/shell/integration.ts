@@ -30,7 +30,7 @@ const ZSH_FILES = { '.zshenv': 'env', '.zprofile': 'profile', '.zshrc': 'rc', '.
 type Recipe = (request: IntegrationRequest, login: boolean) => Integration;
 
 const powerShell: Recipe = ({ scripts, args }) => {
-  const script = readable(scripts, 'shellIntegration.ps1').replaceAll("'", "''");
+  const script = readable(scripts, 'shellIntegration.ps1').replace(/['\u2018-\u201b]/g, '$&$&');
   // An execution policy may forbid the script, and the shell should start all the same.
   return { args: [...args, '-noexit', '-command', `try { . '${script}' } catch {}`], env: {} };
 };

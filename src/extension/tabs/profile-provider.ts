@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { PROFILE } from '../settings';
 import { startingDirectory } from '../shell/directory';
 import type { Restorer } from './restore';
 import type { Tab } from './tab';
@@ -10,9 +11,15 @@ const RESTORE_WAIT_MS = 5000;
 
 /** The terminal profile "Everpane". */
 export function registerProfile(tabs: Tabs, restorer: Restorer): vscode.Disposable {
-  return vscode.window.registerTerminalProfileProvider('everpane.terminal', {
+  const ready = Promise.race([
+    restorer.restored,
+    delay(RESTORE_WAIT_MS, undefined, { ref: false }),
+  ]);
+  return vscode.window.registerTerminalProfileProvider(PROFILE.id, {
     async provideTerminalProfile() {
-      await Promise.race([restorer.restored, delay(RESTORE_WAIT_MS, undefined, { ref: false })]);
+      const split = tabs.pendingSplits.shift();
+      if (split) return new vscode.TerminalProfile(split.options);
+      await ready;
       if (restorer.fillingPanel) {
         restorer.fillingPanel = false;
         // The editor shows an error for any other way of declining.
@@ -21,7 +28,7 @@ export function registerProfile(tabs: Tabs, restorer: Restorer): vscode.Disposab
       const wasSplit = watchForSplit(tabs);
       const tab: Tab = tabs.prepare({
         cwd: () => {
-          const parent = wasSplit();
+          const parent = wasSplit(tab);
           if (!parent) return startingDirectory();
           tabs.layout.placeBeside(tab, parent);
           return tabs.directoryForSplit(parent);
@@ -33,17 +40,19 @@ export function registerProfile(tabs: Tabs, restorer: Restorer): vscode.Disposab
 }
 
 /**
- * A provider is not told that its terminal is a split. But by the time that one is laid out, the
- * active terminal has given up a share of its room. The function gives that terminal's tab.
+ * A provider is not told that its terminal is a split, but the size that it gets gives that away.
+ * The function takes the new tab once that is laid out, and gives the one that it was split from.
  */
-function watchForSplit(tabs: Tabs): () => Tab | undefined {
+function watchForSplit(tabs: Tabs): (tab: Tab) => Tab | undefined {
   const parent = tabs.active;
-  const area = (): number => {
-    const { cols = 0, rows = 0 } = parent?.pty.reportedSize ?? {};
-    return cols * rows;
+  const before = parent?.pty.reportedSize;
+  if (!parent || !before || parent.place.column !== undefined) return () => undefined;
+  const members = tabs.layout.groupOf(parent).length;
+  // A split has n/(n+1) of the room. The list of tabs, when it appears, takes much less.
+  const share = (members + 0.25) / (members + 1);
+  return ({ pty: { reportedSize: { cols, rows } = before } }) => {
+    const beside = rows === before.rows && cols < before.cols * share;
+    const below = Math.abs(cols - before.cols) <= 1 && rows < before.rows * share;
+    return beside || below ? parent : undefined;
   };
-  const before = area();
-  const members = parent ? tabs.layout.groupOf(parent).length : 0;
-  // A split leaves n/(n+1) of the room. The list of tabs, when it appears, takes much less.
-  return () => (area() < (before * (members + 0.25)) / (members + 1) ? parent : undefined);
 }

@@ -13,7 +13,7 @@ import type { Tab, TabServices } from './tab';
 export async function spawnShell(
   { backend, launcher }: TabServices,
   tab: Tab,
-  { cwd, name, size }: { cwd: string; name: string | undefined; size: Size },
+  { cwd, name, size }: { cwd: string; name: string | undefined; size: () => Promise<Size> },
 ): Promise<string> {
   const [client, program] = await Promise.all([backend.client(), launcher.shell(cwd, tab.nonce)]);
   try {
@@ -21,7 +21,7 @@ export async function spawnShell(
       ...program,
       cwd,
       name,
-      size,
+      size: await size(),
       origin: 'editor',
       workspace: currentWorkspace(),
       history: historyLimits(),

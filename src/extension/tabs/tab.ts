@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import type { PaneInfo, Size } from '../../client';
+import type { PaneInfo } from '../../client';
 import type { Backend } from '../backend-mirror';
 import { logError } from '../notices';
 import type { Launcher } from '../shell/launcher';
@@ -62,7 +62,7 @@ export class Tab {
       pane:
         typeof pane === 'string'
           ? pane
-          : async (size: Size) =>
+          : async (size) =>
               spawnShell(services, this, { cwd: await pane.cwd(), name: pane.name, size }),
       ended: (end) => afterShell(services, this, end),
       attach: { exclusive: currentWorkspace() === FOLDERLESS },

@@ -2,8 +2,9 @@ import * as vscode from 'vscode';
 import type { BackendEvent, PaneInfo } from '../../client';
 import { codeOf } from '../../protocol/errors';
 import type { Backend } from '../backend-mirror';
-import { Owner, until } from '../disposables';
+import { Owner } from '../disposables';
 import { showError } from '../notices';
+import { PROFILE } from '../settings';
 import { activeFolder, splitDirectory } from '../shell/directory';
 import { type Profile, resolveProfile, shellName } from '../shell/profile';
 import { ptyOf } from '../terminal/pane-terminal';
@@ -15,9 +16,6 @@ import { type NewShell, Tab, type TabOptions, type TabServices } from './tab';
 
 /** The editor fires no event for a rename in its own menu, so names are compared this often. */
 const RENAME_CHECK_MS = 500;
-
-/** The editor makes a terminal in a few milliseconds, unless it is very busy. */
-const OPEN_WAIT_MS = 5000;
 
 type Location = vscode.ExtensionTerminalOptions['location'];
 
@@ -32,6 +30,8 @@ export class Tabs extends Owner {
   readonly backend: Backend;
   /** Fires when a tab has come, has gone, or has got its pane or its terminal. */
   readonly onDidChange = this.changed.event;
+  /** Tabs that the profile's provider hands to the editor, which is splitting for them. */
+  readonly pendingSplits: Tab[] = [];
   /** Shows a pane whose terminal something else owns, such as a task. Gives true if it did. */
   showElsewhere: (pane: PaneInfo) => boolean | Promise<boolean> = () => false;
 
@@ -89,10 +89,23 @@ export class Tabs extends Owner {
     this.materialize(this.prepare({ cwd: () => cwd, name })).show();
   }
 
-  split(parent: Tab): void {
+  async split(parent: Tab): Promise<void> {
     const tab = this.prepare({ cwd: () => this.directoryForSplit(parent) });
     this.layout.placeBeside(tab, parent);
-    this.materialize(tab, parent.terminal && { parentTerminal: parent.terminal }).show();
+    await this.openBeside(tab, parent);
+  }
+
+  /** A terminal's icon and colour are fixed, so a new one takes the old one's place. */
+  async redecorate(pane: PaneInfo): Promise<void> {
+    const old = this.forPane(pane.id);
+    if (!old?.terminal) return;
+    const { place } = old;
+    this.forget(old);
+    old.pty.close();
+    const tab = this.add({ pane: pane.id, label: labelOf(pane), notes: notesOf(pane), place });
+    if (place.column === undefined) await this.openBeside(tab, old);
+    else this.materialize(tab, { viewColumn: place.column }).show();
+    old.terminal.dispose();
   }
 
   async directoryForSplit(parent: Tab): Promise<string> {
@@ -132,21 +145,13 @@ export class Tabs extends Owner {
     await handle.update({ meta: { [placeKey()]: place } });
   }
 
-  /** A terminal's icon and colour are fixed, so a new one takes the old one's place. */
-  private async replace(old: Tab, pane: PaneInfo): Promise<void> {
-    const { terminal, place } = old;
-    if (!terminal) return;
-    const wasActive = this.active === old;
-    this.forget(old);
-    old.pty.close();
-    const location =
-      place.column === undefined
-        ? { parentTerminal: terminal }
-        : { viewColumn: place.column, preserveFocus: true };
-    const tab = this.open(pane, place, { location, restored: true });
-    await until(() => tab.isOpen, [this.onDidChange], AbortSignal.timeout(OPEN_WAIT_MS));
-    terminal.dispose();
-    if (wasActive && vscode.window.state.focused) tab.terminal?.show();
+  /** The editor ignores a `parentTerminal` that is already open, so its own Split is asked. */
+  private async openBeside(tab: Tab, parent: Tab): Promise<void> {
+    this.pendingSplits.push(tab);
+    parent.terminal?.show();
+    await vscode.commands.executeCommand('workbench.action.terminal.split', { config: PROFILE });
+    // The user may have cancelled its question about the folder.
+    if (this.pendingSplits.includes(tab)) this.forget(this.pendingSplits.pop()!);
   }
 
   private add(options: TabOptions): Tab {
@@ -192,14 +197,14 @@ export class Tabs extends Owner {
     if (!tab) return;
     // A tab that is showing its pane closes by itself, with the exit status if there is one.
     if (event.type === 'closed') return tab.pty.isReady ? undefined : this.remove(tab);
-    const { icon, color } = notesOf(event.pane);
-    if (icon === tab.notes.icon && color === tab.notes.color) tab.sync();
-    else this.replace(tab, event.pane).catch(showError);
+    tab.sync();
   }
 
   private opened(terminal: vscode.Terminal): void {
     const tab = this.forTerminal(terminal);
     if (!tab) return;
+    // With the panel closed, the editor leaves the profile's new terminal out of sight.
+    if (!tab.terminal) terminal.show();
     tab.terminal = terminal;
     tab.isOpen = true;
     this.changed.fire(tab);

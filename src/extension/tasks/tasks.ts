@@ -66,7 +66,7 @@ export class Tasks extends Owner implements vscode.TaskProvider {
     );
     if (running) await this.takeFromTab(running);
     const pty: PaneTerminal = new PaneTerminal(this.tabs.backend, {
-      pane: running?.id ?? ((size) => this.spawn(task, definition, size)),
+      pane: running?.id ?? (async (size) => this.spawn(task, definition, await size())),
       // Problem matchers read a terminal that nobody has shown.
       attach: { complete: true, defer: false },
       links: this.launcher.environment,

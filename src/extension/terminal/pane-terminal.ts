@@ -22,6 +22,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
   private readonly closed = new vscode.EventEmitter<number | void>();
   private readonly named = new vscode.EventEmitter<string>();
   private readonly changed = new vscode.EventEmitter<void>();
+  private reader: vscode.Disposable | undefined;
   private display: Display | undefined;
   private attachment: Attachment | undefined;
   private guard: InputGuard | undefined;
@@ -32,7 +33,11 @@ export class PaneTerminal implements vscode.Pseudoterminal {
   private stopped = false;
   private spawning: Promise<string> | undefined;
 
-  readonly onDidWrite = this.written.event;
+  /** On Relaunch the editor listens a second time, and would show everything twice. */
+  readonly onDidWrite: vscode.Event<string> = (listener) => {
+    this.reader?.dispose();
+    return (this.reader = this.written.event(listener));
+  };
   readonly onDidClose = this.closed.event;
   readonly onDidChangeName = this.named.event;
   /** Fires when `paneId`, `isReady`, `isShown` or `reportedSize` may have changed, and on close. */
@@ -159,10 +164,17 @@ export class PaneTerminal implements vscode.Pseudoterminal {
   private async spawn({ viewport, signal }: Display): Promise<string> {
     const { pane } = this.source;
     if (typeof pane === 'string') return pane;
-    const laidOut = AbortSignal.timeout(LAYOUT_WAIT_MS);
-    await until(() => viewport.isLaidOut, [viewport.onDidChange], laidOut).catch(() => {});
-    signal.throwIfAborted();
-    return (this.spawning = pane(viewport.accept()));
+    const patience = AbortSignal.timeout(LAYOUT_WAIT_MS);
+    const waitFor = async (condition: () => unknown): Promise<void> => {
+      await until(condition, [viewport.onDidChange], patience).catch(() => {});
+      signal.throwIfAborted();
+    };
+    await waitFor(() => viewport.isLaidOut);
+    return (this.spawning = pane(async () => {
+      // The first size that the editor reports is a column out, until the terminal has been drawn.
+      await waitFor(() => viewport.size);
+      return viewport.accept();
+    }));
   }
 
   private async connection(display: Display): Promise<Client> {
@@ -229,14 +241,16 @@ export class PaneTerminal implements vscode.Pseudoterminal {
     const { viewport, signal } = display;
     const state = (): unknown => backend.panes.get(this.paneId!)?.state;
     const before = state();
-    if (!viewport.size) {
-      await until(() => viewport.size, [viewport.onDidChange], signal);
-      return { type: 'attach' };
+    const changed = (): boolean => state() !== before;
+    if (viewport.size) {
+      this.early = undefined;
+      display.say(question.message);
+      if (await display.enterOr(changed, [backend.onDidChange])) return question.answer();
+    } else {
+      const events = [viewport.onDidChange, backend.onDidChange];
+      await until(() => viewport.size ?? changed(), events, signal);
     }
-    this.early = undefined;
-    display.say(question.message);
-    const pressed = await display.enterOr(() => state() !== before, [backend.onDidChange]);
-    return pressed ? question.answer() : { type: 'attach' };
+    return { type: before && !state() ? 'close' : 'attach' };
   }
 
   private type(input: Buffer): void {

@@ -18,8 +18,8 @@ export type Sequel =
 
 /** Where a terminal's pane comes from, and what its end means. Shells and tasks differ in this. */
 export interface PaneSource {
-  /** The id of an existing pane, or a function that makes one of the given size. */
-  pane: string | ((size: Size) => Promise<string>);
+  /** The id of an existing pane, or a function that makes one. It should ask for the size last. */
+  pane: string | ((size: () => Promise<Size>) => Promise<string>);
   ended(end: PaneEnd): Promise<Sequel>;
   attach?: Pick<AttachOptions, 'complete' | 'defer' | 'exclusive'>;
   /** What to do if the pane cannot be made, in place of offering to try again. */
