@@ -47,6 +47,12 @@ export class CodeServer {
       { env: options.env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] },
     );
     const exited = once(child, 'exit');
+    // However this process ends, the pipe closes, and the server goes with it.
+    const guard = spawn('sh', ['-c', `read line; kill -s TERM -- -${child.pid}`], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    child.once('exit', () => guard.kill());
     let printed = '';
     const listening = new Promise<number>((resolve, reject) => {
       const read = (data: Buffer): void => {

@@ -12,6 +12,7 @@ const DRIVEN = {
   less: ['less', 'less'],
   tmux: ['tmux', 'tmux'],
   git: ['git', 'git'],
+  lsof: ['lsof', 'lsof'],
   ps: ['procps', 'procps-ng'],
   'ssh-agent': ['openssh-client', 'openssh'],
 } as const;
@@ -19,7 +20,7 @@ const DRIVEN = {
 const CODE_SERVER_PREFIX = join(root, '.cache/code-server');
 const PROGRAMS_PREFIX = join(root, '.cache/programs');
 
-function fromDebian(packages: string[]): boolean {
+export function fromDebian(packages: string[]): boolean {
   if (process.getuid?.() !== 0 || !findOnPath('apt-get')) return false;
   console.log(`Installing ${packages.join(', ')} with apt-get.`);
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
@@ -27,7 +28,7 @@ function fromDebian(packages: string[]): boolean {
   return run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], env);
 }
 
-function fromCondaForge(prefix: string, packages: string[]): boolean {
+export function fromCondaForge(prefix: string, packages: string[]): boolean {
   const installer = findOnPath('micromamba', 'mamba', 'conda');
   if (!installer) return false;
   console.log(`Installing ${packages.join(', ')} from conda-forge into ${prefix}.`);

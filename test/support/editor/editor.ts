@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -48,6 +48,8 @@ export interface EditorOptions {
   settings?: Record<string, unknown>;
   /** Files by path from the scratch folder, which holds `home/` and the workspace `project/`. */
   files?: Record<string, string>;
+  /** More variables for the server. */
+  env?: NodeJS.ProcessEnv;
   /** With false, Everpane is not installed. */
   install?: boolean;
 }
@@ -78,7 +80,12 @@ export class Editor {
   private browser: Browser | undefined;
   private running: CodeServer | undefined;
 
-  static async start({ settings, files, install = true }: EditorOptions = {}): Promise<Editor> {
+  static async start({
+    settings,
+    files,
+    env,
+    install = true,
+  }: EditorOptions = {}): Promise<Editor> {
     const editor = new Editor();
     try {
       for (const name of ['project', 'tmp']) mkdirSync(editor.path(name));
@@ -87,6 +94,7 @@ export class Editor {
         'server/data/User/settings.json': JSON.stringify({ ...SETTINGS, ...settings }),
         ...files,
       });
+      Object.assign(editor.server.env, env);
       Hosts.installDriver(editor.path('server/extensions'));
       if (install) editor.install(VSIX);
       await editor.startServer();
@@ -115,6 +123,10 @@ export class Editor {
       mkdirSync(dirname(this.path(name)), { recursive: true });
       writeFileSync(this.path(name), text);
     }
+  }
+
+  read(name: string): string {
+    return readFileSync(this.path(name), 'utf8');
   }
 
   install(vsix: string): void {
@@ -166,6 +178,10 @@ export class Editor {
 
   panes(): Promise<Library.PaneInfo[]> {
     return this.backend((client) => client.list());
+  }
+
+  pane(idOrName: string): Promise<Library.PaneInfo> {
+    return this.backend((client) => client.pane(idOrName).info());
   }
 
   /** Closes every pane, and with it its tabs. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { join } from 'node:path';
+import type { Terminal } from '@xterm/headless';
 import type { Locator, Page } from 'playwright-core';
 import { root } from '../../../scripts/tools/programs';
 import type { PaneInfo } from '../../../src/client';
@@ -74,7 +75,10 @@ export class EditorWindow {
   async contextMenu(target: Locator, ...path: string[]): Promise<void> {
     await target.click({ button: 'right' });
     for (const name of path) {
-      await this.page.getByRole('menuitem', { name }).last().hover();
+      await this.page
+        .getByRole('menuitem', { name: new RegExp(`^${name}`) })
+        .last()
+        .hover();
       await this.press(name === path.at(-1) ? 'Enter' : 'ArrowRight');
     }
   }
@@ -139,6 +143,12 @@ export class EditorWindow {
     return this.page.locator('.tabs-list .terminal-tabs-entry');
   }
 
+  /** The labels in that list, each with the line that joins a split to its neighbours. */
+  async tabLabels(): Promise<string[]> {
+    const labels = await this.tabList.locator('.label-name').allInnerTexts();
+    return labels.map((label) => label.replace(/\s+/g, ' ').trim());
+  }
+
   /** Every terminal that is on screen. */
   get screens(): Locator {
     return this.page.locator('.terminal-wrapper.active .xterm:visible');
@@ -151,6 +161,24 @@ export class EditorWindow {
       const rows = [...(screen?.querySelector('.xterm-rows')?.children ?? [])];
       return rows.map((row) => row.textContent.replaceAll('\u00a0', ' ').trimEnd());
     });
+  }
+
+  /** Runs a function on the xterm of the terminal that has the focus, inside the page. */
+  xterm<Result>(body: (xterm: Terminal) => Result): Promise<Result> {
+    const wrapper = "document.querySelector('.terminal-wrapper.active:has(.xterm.focus)')";
+    return this.page.evaluate(`(${body})(${wrapper}.xterm)`);
+  }
+
+  /** Every row of the terminal that has the focus, with its scrollback. */
+  scrollback(): Promise<string[]> {
+    return this.xterm(({ buffer: { active } }) =>
+      Array.from({ length: active.length }, (_, y) => active.getLine(y)!.translateToString(true)),
+    );
+  }
+
+  /** The size of the terminal that has the focus, as `stty size` gives it. */
+  size(): Promise<string> {
+    return this.xterm(({ rows, cols }) => `${rows} ${cols}`);
   }
 
   async text(): Promise<string> {

@@ -1,0 +1,91 @@
+import { describe, expect, test } from 'vitest';
+import { type Editor, type EditorWindow, withEditor } from '../support/editor';
+
+let editor: Editor;
+let first: EditorWindow;
+let second: EditorWindow;
+withEditor(
+  {
+    files: {
+      'other/project/file.txt': '',
+      'both.code-workspace': JSON.stringify({
+        folders: [{ path: 'project' }, { path: 'other/project', name: 'second root' }],
+      }),
+    },
+  },
+  (...started) => ([editor, first] = started),
+);
+
+const open = (window: EditorWindow, name: string) =>
+  window.newTerminal('everpane.newTerminal', { name, cwd: editor.workspace });
+
+describe('two windows on one workspace', () => {
+  test('both show its panes, and the size follows the person', async () => {
+    const { id } = await open(first, 'shared');
+    const large = await first.size();
+    second = await editor.open();
+    await second.page.setViewportSize({ width: 1000, height: 700 });
+    await expect.poll(() => second.terminals()).toEqual(['shared']);
+    await second.show(id);
+    expect(await second.ask('stty size')).toBe(await second.size());
+    expect(await second.size()).not.toBe(large);
+    await first.waitFor(await second.size());
+
+    expect(await first.ask('stty size')).toBe(large);
+    await first.show(id);
+  });
+
+  test('a new pane, a rename and a close in one show in the other', async () => {
+    await open(second, 'new');
+    await expect.poll(() => first.terminals()).toEqual(['shared', 'new']);
+    await second.command('workbench.action.terminal.renameWithArg', { name: 'renamed' });
+    await expect.poll(() => first.terminals()).toEqual(['shared', 'renamed']);
+    await second.command('workbench.action.terminal.kill');
+    await expect.poll(() => first.terminals()).toEqual(['shared']);
+    expect(await second.terminals()).toEqual(['shared']);
+  });
+});
+
+describe('different workspaces', () => {
+  test('a folder of the same name has its own panes, and can attach to the others', async () => {
+    await second.load(editor.path('other/project'));
+    await second.command('everpane.attach', 'shared');
+    await second.waitFor('stty size');
+    await open(second, 'namesake');
+    await second.command('everpane.detach', 'shared');
+    await expect.poll(() => second.terminals()).toEqual(['namesake']);
+    expect(await first.terminals()).toEqual(['shared']);
+  });
+
+  test('a multi-root window has its own, and starts each in the folder that was picked', async () => {
+    await second.load(editor.path('both.code-workspace'));
+    const pane = await second.expectTerminal(async () => {
+      await second.palette('Terminal: Create New Terminal');
+      await second.pick('second root');
+    });
+    expect(pane.cwd).toBe(editor.path('other/project'));
+    expect(await second.terminals()).toEqual(['bash']);
+  });
+
+  test('windows without a folder each restore only the panes that no other shows', async () => {
+    await second.load(null);
+    expect(await second.newTerminal()).toMatchObject({ cwd: editor.path('home') });
+    await second.command('everpane.rename', undefined, 'kept');
+    await first.load(null);
+    await open(first, 'freed');
+    expect(await first.terminals()).not.toContain('kept');
+    expect(await second.terminals()).toEqual(['kept']);
+  });
+
+  test('restarted together, each gets exactly its own', async () => {
+    await editor.killServer();
+    await editor.startServer();
+    await first.load(editor.workspace);
+    await second.load(editor.path('other/project'));
+    await expect.poll(() => first.terminals()).toEqual(['shared']);
+    await expect.poll(() => second.terminals()).toEqual(['namesake']);
+    await second.load(null);
+    await expect.poll(() => second.terminals()).toEqual(['kept', 'freed']);
+    expect(await editor.panes()).toHaveLength(5);
+  });
+});
