@@ -16,13 +16,15 @@ if [[ -n ${EVERPANE_HOME-} && :$PATH: != *":$EVERPANE_HOME/bin:"* ]]; then
   PATH=$EVERPANE_HOME/bin:$PATH
 fi
 
+__everpane_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __everpane_ran=0
 __everpane_armed=0
 __everpane_entry=
 
 # Sends a mark that carries text.
 __everpane_report() {
-  builtin local text=${2//\\/\\\\}
+  builtin local text
+  text=${2//\\/\\\\}
   text=${text//;/\\x3b}
   text=${text//$'\n'/\\x0a}
   text=${text//$'\r'/\\x0d}
@@ -51,22 +53,38 @@ __everpane_finish() {
   builtin return "$status"
 }
 
-# Runs after them, since a theme may build its prompt anew each time.
+# Puts that first, also after the user has assigned to PROMPT_COMMAND again.
+__everpane_lead() {
+  builtin local first="${PROMPT_COMMAND-}" theirs
+  if [[ $first == __everpane_finish || $first == $'__everpane_finish\n'* ]]; then
+    builtin return 0
+  elif ((__everpane_version < 501)) || [[ $first == *__bp_* ]]; then
+    # bash-preexec looks for itself in the first entry of a list.
+    PROMPT_COMMAND=$'__everpane_finish\n'$first
+  else
+    # Each entry of a list sees the command's own PIPESTATUS. The user's first entry is our second.
+    theirs=${PROMPT_COMMAND[1]:-:}
+    PROMPT_COMMAND=(__everpane_finish "${first//__everpane_finish/"$theirs"}" "${PROMPT_COMMAND[@]:2}")
+  fi
+}
+
+# Runs after the user's prompt commands, since a theme may build its prompt anew each time.
 __everpane_ready() {
   __everpane_finish && :
   builtin local status=$? start='\[\e]633;A\a\]' end='\[\e]633;B\a\]' run='\e]633;C\a'
+  # The subscript is the one way for a prompt to set a variable in the shell itself.
+  builtin local note='$(__everpane_line)${__everpane_none[__everpane_ran=1]-}'
+  __everpane_lead
   __everpane_report 'P;Cwd=' "$PWD"
   __everpane_entry=$(HISTTIMEFORMAT= builtin history 1)
-  PS1=${PS1-}
-  PS1=${PS1//"$start"/}
-  PS1=$start${PS1//"$end"/}$end
-  if ((__everpane_has_ps0)); then
-    # The subscript is the one way for a prompt to set a variable in the shell itself.
-    builtin local note='$(__everpane_line)${__everpane_none[__everpane_ran=1]-}'
-    PS0=${PS0-}
-    PS0=${PS0//"$note"/}
-    PS0=${PS0//"$run"/}
-    if builtin shopt -q promptvars; then PS0+=$note$run; else PS0+=$run __everpane_ran=1; fi
+  if [[ ${PS1=} != "$start"*"$end" ]]; then
+    PS1=${PS1//"$start"/}
+    PS1=$start${PS1//"$end"/}$end
+  fi
+  # After a syntax error in eval, bash 5.2 reads freed memory if PS0 has been assigned to.
+  if ((__everpane_version >= 404)); then
+    if ! builtin shopt -q promptvars; then note= __everpane_ran=1; fi
+    if [[ ${PS0=} != *"$run"* ]]; then PS0+=$note$run; fi
   fi
   # Another shell that inherited these would send marks that it cannot keep up.
   builtin export -n PS0 PS1 PROMPT_COMMAND
@@ -87,22 +105,16 @@ __everpane_start() {
   if [[ -n ${__everpane_trap[2]-} ]]; then builtin return "$status"; fi
 }
 
-__everpane_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
-__everpane_has_ps0=$((__everpane_version >= 404))
-
-# From bash 5.1 it is a list, and each entry sees the command's own $? and PIPESTATUS.
 if ((__everpane_version < 501)); then
-  PROMPT_COMMAND=$'__everpane_finish\n'${PROMPT_COMMAND-}$'\n__everpane_ready'
-elif [[ ${PROMPT_COMMAND-} == *__bp_* ]]; then
-  # bash-preexec looks for itself in the first entry.
-  PROMPT_COMMAND=$'__everpane_finish\n'$PROMPT_COMMAND
+  PROMPT_COMMAND=${PROMPT_COMMAND-}$'\n__everpane_ready'
+elif [[ ${PROMPT_COMMAND=} == *__bp_* ]]; then
   PROMPT_COMMAND+=(__everpane_ready)
 else
-  PROMPT_COMMAND=(__everpane_finish ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"} __everpane_ready)
+  PROMPT_COMMAND=(__everpane_finish "${PROMPT_COMMAND[@]}" __everpane_ready)
 fi
-unset __everpane_version
+__everpane_lead
 
-if ((!__everpane_has_ps0)); then
+if ((__everpane_version < 404)); then
   if [[ $PROMPT_COMMAND == *__bp_* ]]; then
     preexec_functions+=(__everpane_start)
   else

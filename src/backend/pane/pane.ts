@@ -21,6 +21,7 @@ import type { WriteDone } from './input-writer';
 import type { PaneLease } from './lease';
 import { PaneLinks } from './links';
 import { type Launch, Program } from './program';
+import { isTyping } from './typing';
 import { endedByShutdown } from './revival';
 
 export type PaneState =
@@ -52,6 +53,9 @@ export class Pane extends EventEmitter<PaneSignals> {
   state: PaneState;
   /** Set from the moment that it is asked to close. */
   closing: Promise<void> | undefined;
+  /** When a person or a script last typed, and when the program last wrote. */
+  typedAt: number | undefined;
+  outputAt = 0;
   private readonly announcer: Announcer;
   private readonly rules = new AttentionRules();
 
@@ -156,6 +160,7 @@ export class Pane extends EventEmitter<PaneSignals> {
   /** Gives a function that cancels the write. */
   write(data: Buffer, done: WriteDone): () => void {
     const { input } = this.running();
+    if (isTyping(data)) this.typedAt = performance.now();
     this.announcer.stir();
     return input.write(data, done);
   }
@@ -213,6 +218,7 @@ export class Pane extends EventEmitter<PaneSignals> {
   }
 
   private parse(chunk: Buffer): void {
+    this.outputAt = performance.now();
     try {
       this.terminal.write(chunk);
       this.emit('parsed');

@@ -1,17 +1,20 @@
 import type { CancellationToken } from 'vscode-jsonrpc/node';
 import { EverpaneError } from '../../protocol/errors';
 import type { RunResult } from '../../protocol/methods';
+import { shellStatus } from '../../protocol/signals';
 import type { TerminalEvent } from '../terminal/types';
+import { checkCommand, keysFor } from './command-line';
+import { busy, untilIdle } from './idle-shell';
 import type { Pane } from './pane';
 import { waitOn } from './waiting';
 
-/** How long a new shell may take over its start-up files before it counts as having no marks. */
-const START_UP_MS = 5000;
-
-/** A shell that has just finished a command takes a moment to show its prompt. */
-const PROMPT_GRACE_MS = 500;
+/** A shell that has not marked a command's start by now has lost its marks, or wants an answer. */
+const START_MS = 10_000;
 
 const running = new WeakSet<Pane>();
+
+/** When the last command that ran to its end was typed. Later typing is someone else's. */
+const ownTyping = new WeakMap<Pane, number>();
 
 /** Types a command line at a shell's prompt, and gives what the shell's marks say that it printed. */
 export async function runCommand(
@@ -19,75 +22,66 @@ export async function runCommand(
   command: string,
   token: CancellationToken,
 ): Promise<RunResult> {
-  if (command.trim() === '' || /\p{Cc}/u.test(command)) {
-    throw new EverpaneError(
-      'InvalidArgument',
-      'A command must be one line of text, and not empty.',
-    );
-  }
+  checkCommand(command);
   pane.running();
   if (running.has(pane)) throw busy(pane);
   running.add(pane);
   try {
-    await untilPrompt(pane, token);
-    return await typeAndCollect(pane, command, token);
+    await untilIdle(pane, ownTyping.get(pane), token);
+    const keys = keysFor(command, pane.info().foreground ?? '', pane.terminal.bracketedPaste);
+    const result = typeAndCollect(pane, keys, token);
+    const { typedAt } = pane;
+    await result;
+    if (typedAt !== undefined) ownTyping.set(pane, typedAt);
+    return await result;
   } finally {
     running.delete(pane);
   }
 }
 
-function untilPrompt(pane: Pane, token: CancellationToken): Promise<void> {
-  const { interactive, startedAt } = pane.running();
-  const starting = interactive && pane.terminal.phase === 'none';
-  const patience = starting ? startedAt + START_UP_MS - performance.now() : PROMPT_GRACE_MS;
-  return waitOn<void>(
-    pane,
-    token,
-    (settle) => settle.reject(pane.finishedError()),
-    (settle) => {
-      const check = (): void => void (pane.terminal.phase === 'prompt' && settle.resolve());
-      const refuse = (): void =>
-        settle.reject(pane.terminal.phase === 'none' ? noMarks(pane) : busy(pane));
-      const timer = setTimeout(refuse, Math.max(0, patience));
-      pane.on('parsed', check);
-      check();
-      return () => {
-        clearTimeout(timer);
-        pane.off('parsed', check);
-      };
-    },
-  );
-}
-
-function typeAndCollect(pane: Pane, command: string, token: CancellationToken): Promise<RunResult> {
+function typeAndCollect(pane: Pane, keys: string, token: CancellationToken): Promise<RunResult> {
+  const { terminal } = pane;
+  let firstLine: number | undefined;
+  /** For a command whose end no mark reports, such as `exit`. */
+  const linesSinceStart = (end = Infinity): Omit<RunResult, 'exitCode'> => {
+    if (firstLine === undefined) return { data: Buffer.alloc(0), truncated: false };
+    const { from, data } = terminal.text(firstLine, end, Infinity);
+    return { data, truncated: from > firstLine };
+  };
   return waitOn<RunResult>(
     pane,
     token,
-    (settle) => settle.reject(pane.finishedError()),
     (settle) => {
+      if (pane.closing || pane.state.kind !== 'exited') settle.reject(pane.finishedError());
+      else settle.resolve({ ...linesSinceStart(), exitCode: shellStatus(pane.state.status) });
+    },
+    (settle) => {
+      const timer = setTimeout(() => settle.reject(neverStarted(pane)), START_MS);
       const hear = (event: TerminalEvent): void => {
-        if (event.type !== 'commandFinished') return;
-        const { text, truncated } = event.output();
-        settle.resolve({ exitCode: event.exitCode ?? null, truncated, data: text });
+        if (event.type === 'commandStarted') {
+          clearTimeout(timer);
+          firstLine ??= terminal.textRange().end;
+        } else if (event.type === 'commandFinished') {
+          const { text, truncated } = event.output();
+          settle.resolve({ exitCode: event.exitCode ?? null, truncated, data: text });
+        } else if (event.type === 'prompt') {
+          settle.resolve({ ...linesSinceStart(terminal.textRange().end - 1), exitCode: null });
+        }
       };
-      const line = pane.terminal.bracketedPaste ? `\x1b[200~${command}\x1b[201~` : command;
-      pane.write(Buffer.from(`${line}\r`), (error) => error && settle.reject(error));
+      if (!token.isCancellationRequested)
+        pane.write(Buffer.from(keys), (error) => error && pane.program && settle.reject(error));
       pane.on('terminal', hear);
-      return () => pane.off('terminal', hear);
+      return () => {
+        clearTimeout(timer);
+        pane.off('terminal', hear);
+      };
     },
   );
 }
 
-function busy(pane: Pane): EverpaneError {
-  return new EverpaneError(
-    'PaneBusy',
-    `Pane ${pane.id} is busy. Wait for its prompt, or use "send".`,
-  );
-}
-
-function noMarks(pane: Pane): EverpaneError {
+function neverStarted(pane: Pane): EverpaneError {
   return new EverpaneError(
     'NoShellMarks',
-    `Pane ${pane.id} has no shell marks, so a command's output cannot be found. Use "send" and "read".`,
+    `The command was typed, but the shell has not marked its start. See "everpane read ${pane.id}".`,
   );
 }
