@@ -51,9 +51,14 @@ export class Attachment implements AsyncIterable<AttachmentItem> {
     const attachment = new Attachment(connection, signal);
     const { channel } = attachment;
     try {
-      attachment.pane = await connection.request('attach', { ...options, pane, channel });
+      attachment.pane = await connection.request(
+        'attach',
+        { ...options, pane, channel },
+        { signal },
+      );
     } catch (error) {
-      attachment.finish();
+      // A backend that was too slow for an abort may yet open the channel.
+      attachment.detach();
       throw error;
     }
     if (signal?.aborted) attachment.abort();

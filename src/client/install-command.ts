@@ -60,5 +60,5 @@ function link(shim: string, path: string): void {
 /** Whether this is the command of another state directory. */
 function isShim(path: string): boolean {
   const other = homeAt(dirname(dirname(path)));
-  return dirname(path) === other.bin && [other.runtimes, other.run].every(existsSync);
+  return dirname(path) === other.bin && existsSync(other.runtimes);
 }

@@ -64,6 +64,7 @@ export class Pane {
     let done = 0;
     try {
       do {
+        if (options?.signal?.aborted) throw cancelled();
         const data = bytes.subarray(done, done + LIMITS.frameBytes);
         await this.connection.request('write', { pane: this.id, data }, options);
         done += data.length;
@@ -112,6 +113,7 @@ export class Pane {
 
   /** Types a command line into a shell that is at its prompt, and waits for it to finish. */
   async run(command: string, options?: Cancellable): Promise<CommandResult> {
+    if (options?.signal?.aborted) throw cancelled();
     const { data, ...rest } = await this.connection.request(
       'run',
       { pane: this.id, command },

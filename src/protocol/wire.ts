@@ -55,7 +55,10 @@ export class Wire {
     private readonly listener: WireListener,
   ) {
     this.rpc = createMessageConnection(this.reader, new Writer((m) => this.sendMessage(m)));
-    this.rpc.onNotification(MARKER, () => this.markers.shift()?.());
+    this.rpc.onNotification(MARKER, () => {
+      this.markers.shift()?.();
+      if (this.markers.length === 0) socket.resume();
+    });
     this.rpc.listen();
     this.decoder = new FrameDecoder(maxMessageBytes, (frame) => this.receive(frame));
 
@@ -89,7 +92,8 @@ export class Wire {
     this.send(kind, channel, Buffer.from(JSON.stringify(value)));
   }
 
-  private afterQueue(action: () => void): void {
+  /** Acts once the messages that have arrived so far have been handled. */
+  afterQueue(action: () => void): void {
     this.markers.push(action);
     this.reader.deliver?.({ jsonrpc: '2.0', method: MARKER } as Message);
   }
@@ -125,7 +129,7 @@ export class Wire {
       this.reader.deliver?.(message);
       if (++this.received % QUEUED_MESSAGES === 0) {
         this.socket.pause();
-        this.afterQueue(() => this.markers.length === 0 && this.socket.resume());
+        this.afterQueue(() => {});
       }
     } else {
       this.listener.frame(frame);

@@ -1,4 +1,5 @@
 import type { CancellationToken } from 'vscode-jsonrpc/node';
+import { EverpaneError } from '../../protocol/errors';
 import type { MethodName, Params, Result } from '../../protocol/methods';
 import { parseSignal } from '../../protocol/signals';
 import type { Backend } from '../backend';
@@ -48,7 +49,9 @@ export const HANDLERS: Handlers = {
   revive: (params, { backend }) => backend.registry.revive(params),
   update: (params, { backend }) => backend.registry.update(params),
   info: onPane((pane) => pane.info()),
-  attach: onPane((pane, { channel, ...options }, { session }) => {
+  attach: onPane((pane, { channel, ...options }, { session, token }) => {
+    if (token.isCancellationRequested)
+      throw new EverpaneError('Cancelled', 'The call was cancelled.');
     session.channels.attach(channel, pane, options);
     return pane.info();
   }),

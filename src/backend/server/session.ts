@@ -91,7 +91,8 @@ export class Session {
     }
     // The library cancels nothing when a connection closes, so each call has a source of our own.
     const source = new CancellationTokenSource();
-    const link = token.onCancellationRequested(() => source.cancel());
+    // It also lets a cancellation overtake requests, such as a close, that were sent before it.
+    const link = token.onCancellationRequested(() => this.wire.afterQueue(() => source.cancel()));
     if (token.isCancellationRequested) source.cancel();
     try {
       if (this.pending.add(source).size > LIMITS.pendingRequests) {
