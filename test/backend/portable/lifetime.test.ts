@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import {
+  chmodSync,
   cpSync,
   existsSync,
   mkdirSync,
@@ -53,6 +54,9 @@ test('a connection that proves nothing is sent nothing', async ({ instance, clie
 test('panes outlive the build that started them, and unused copies go', async ({ instance }) => {
   const dist = join(instance.scratch, 'extension');
   cpSync(DIST, dist, { recursive: true });
+  // Unpacking a .vsix may drop the run bit, without which no pane starts on macOS.
+  for (const arch of ['x64', 'arm64'])
+    chmodSync(join(dist, `prebuilds/darwin-${arch}/spawn-helper`), 0o644);
   const build = JSON.parse(readFileSync(join(dist, 'build.json'), 'utf8'));
   writeFileSync(join(dist, 'build.json'), JSON.stringify({ ...build, id: 'older', builtAt: 1 }));
   const runtimes = join(instance.home, 'runtime');
