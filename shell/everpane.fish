@@ -20,10 +20,16 @@ end
 function __everpane_start --on-event fish_preexec
     __everpane_report 'E;' "$argv"
     printf '\e]633;C\a'
+    set -g __everpane_generation $status_generation
 end
 
 function __everpane_finish --on-event fish_postexec
-    printf '\e]633;D;%s\a' $status
+    set -l result $status
+    # `set`, and a job in the background, leave the status of the command before.
+    if set -q status_generation; and test "$status_generation" = "$__everpane_generation"
+        set result 0
+    end
+    printf '\e]633;D;%s\a' $result
 end
 
 set -g __everpane_prompts 0

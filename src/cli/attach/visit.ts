@@ -1,4 +1,5 @@
 import type { AttachmentItem, Pane } from '../../client';
+import type { Links } from '../../protocol/pane';
 import { DetachKey } from './detach-key';
 import { Display } from './display';
 import { terminalSize } from './raw-terminal';
@@ -24,12 +25,20 @@ export interface Visit {
   stalled: boolean;
 }
 
+/** A forwarded ssh-agent dies with its connection, so a pane follows that of whoever drives it. */
+export function agentLink(): Links {
+  const { SSH_AUTH_SOCK, EVERPANE_PANE } = process.env;
+  // Inside a pane it is that pane's link, which a new pane inherits by itself.
+  return SSH_AUTH_SOCK && !EVERPANE_PANE ? { SSH_AUTH_SOCK } : {};
+}
+
 /** Shows a pane on this process's terminal, until the user leaves or the pane ends. */
 export async function visit(pane: Pane, options: VisitOptions): Promise<Visit> {
   const drives = !options.view;
   const attachment = await pane.attach({
     size: terminalSize(),
     lines: options.scrollback,
+    links: agentLink(),
     looking: true,
     mayType: drives,
     mayLease: drives,

@@ -10,7 +10,7 @@ import { choose } from '../attach/choose';
 import { parseDetachKey } from '../attach/detach-key';
 import { withoutLoops } from '../attach/loops';
 import { terminalSize } from '../attach/raw-terminal';
-import { type Departure, type VisitOptions, visit } from '../attach/visit';
+import { type Departure, type VisitOptions, agentLink, visit } from '../attach/visit';
 import { EXIT } from '../exit';
 import { note } from '../output';
 import { resolveDot, withClient } from '../session';
@@ -82,16 +82,16 @@ async function find(client: Client, reference: string | undefined): Promise<Pane
 }
 
 async function findOrStart(client: Client, name: string | undefined): Promise<Pane> {
-  const size = terminalSize();
-  if (name === undefined) return client.spawn({ size });
+  const here = { size: terminalSize(), links: agentLink() };
+  if (name === undefined) return client.spawn(here);
   const reference = resolveDot(client, name);
   try {
     const pane = await client.find(reference);
-    if ((await pane.info()).state !== 'running') await pane.revive({ size });
+    if ((await pane.info()).state !== 'running') await pane.revive(here);
     return pane;
   } catch (error) {
     if (codeOf(error) !== 'PaneNotFound' || reference !== name) throw error;
-    return client.spawn({ name, size });
+    return client.spawn({ ...here, name });
   }
 }
 

@@ -27,7 +27,7 @@ export function runCommand(cli: Command): void {
     .action((reference: string, words: string[], options: { timeout?: number }) =>
       withPane(reference, (pane) =>
         withTimeout(options.timeout, async (signal) => {
-          const line = (words.length === 1 ? words : words.map(portableWord)).join(' ');
+          const line = commandLine(words, (await pane.info()).foreground ?? '');
           const { output, exitCode, truncated } = await pane.run(line, { signal });
           await print(output);
           if (truncated) note("The start of the output is missing: it outgrew the pane's history.");
@@ -36,4 +36,13 @@ export function runCommand(cli: Command): void {
         }),
       ),
     );
+}
+
+function commandLine(words: string[], shell: string): string {
+  if (words.length === 1) return words.join();
+  if (!/^(pwsh|powershell)/i.test(shell)) return words.map(portableWord).join(' ');
+  // PowerShell takes curly quotes for quotes too, and a quoted `-Name` for a value.
+  const quoted = (word: string): string =>
+    /^(-[a-z]+|\w+)$/i.test(word) ? word : `'${word.replace(/['‘’‚‛]/g, '$&$&')}'`;
+  return `& ${words.map(quoted).join(' ')}`;
 }

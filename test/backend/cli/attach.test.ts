@@ -170,6 +170,16 @@ test('--create starts a shell at the real size once, and again after it has exit
   await expect.poll(() => client.list()).toMatchObject([{ state: 'running', clients: 1 }]);
 });
 
+test('a shell made by --create follows the ssh-agent of whoever attaches', async ({ terminal }) => {
+  for (const SSH_AUTH_SOCK of ['/first/agent', '/second/agent']) {
+    const env = { SHELL: '/bin/sh', SSH_AUTH_SOCK };
+    const outer = await terminal('everpane attach --create work', { env });
+    await outer.waitFor(/^[#$] ?$/);
+    await outer.write('readlink "$SSH_AUTH_SOCK"\r');
+    expect(await outer.waitFor(new RegExp(`^${SSH_AUTH_SOCK}`))).toBe(SSH_AUTH_SOCK);
+  }
+});
+
 test('with no pane named, it offers a choice', async ({ client, terminal }) => {
   const none = await terminal('everpane attach');
   expect((await none.wait()).exitCode).toBe(1);

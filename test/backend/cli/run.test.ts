@@ -21,6 +21,8 @@ describe.for(SHELLS)('in %s', (shell) => {
       ['echo kept # a comment', 'kept\n'],
       ['# only a comment', ''],
       ['echo one\n\techo "two!"\nfalse', 'one\ntwo!\n', 1],
+      [shell === 'fish' ? 'set kept 1' : 'kept=1', ''],
+      ['echo $kept', '1\n'],
       ['cd /usr', ''],
       ['pwd', '/usr\n'],
     ] as [string, string, number?][]) {

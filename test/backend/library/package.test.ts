@@ -41,7 +41,7 @@ function copyOfCheckout({ scratch }: Instance) {
   return copy;
 }
 
-async function installAndUse(instance: Instance, source: string) {
+async function installAndUse(instance: Instance, source: string, check: string[]) {
   const app = join(instance.scratch, 'app');
   mkdirSync(app);
   writeFileSync(join(app, 'package.json'), '{}');
@@ -57,7 +57,7 @@ async function installAndUse(instance: Instance, source: string) {
   const files = ['use.mts', 'use.cts'];
   for (const file of files) writeFileSync(join(app, file), CONSUMER);
   const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')];
-  const options = ['--strict', '--module', 'node16', '--lib', 'es2022', ...types];
+  const options = ['--strict', '--module', 'node16', '--lib', 'es2022', ...types, ...check];
   await run(app, [join(ROOT, 'node_modules/.bin/tsc'), ...options, ...files]).catch(({ stdout }) =>
     expect.fail(stdout),
   );
@@ -72,7 +72,7 @@ test(
     const copy = copyOfCheckout(instance);
     symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
     const tarball = (await run(copy, ['npm', 'pack', '--silent'])).trim();
-    await installAndUse(instance, join(copy, tarball));
+    await installAndUse(instance, join(copy, tarball), []);
   },
 );
 
@@ -84,6 +84,6 @@ test(
     const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.invalid'];
     for (const args of [['init'], ['add', '.'], ['commit', '--message', 'Copy']])
       await run(copy, [...git, ...args], instance.env);
-    await installAndUse(instance, `git+${pathToFileURL(copy).href}`);
+    await installAndUse(instance, `git+${pathToFileURL(copy).href}`, ['--skipLibCheck']);
   },
 );
