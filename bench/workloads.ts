@@ -15,7 +15,7 @@ type Pick = (count: number) => number;
 const words = (pick: Pick, from: string[], count: number) =>
   Array.from({ length: count }, () => from[pick(from.length)]);
 
-/** Each makes line `n`. Lines average 90 to 100 columns, and about one in ten wraps. */
+/** Each makes line `n`. Lines average just under 90 columns, and a few wrap. */
 export const KINDS = {
   plain: (pick: Pick, n: number) =>
     `2025-01-01T12:00:${10 + (n % 50)}Z INFO [${n}] ${words(pick, WORDS, 3 + pick(10)).join(' ')}`,

@@ -14,6 +14,11 @@ export interface Mark {
 
 /** A screen full of one-line commands has a few hundred marks. Only a flood has more. */
 const MAX_MARKS = 1024;
+/** Only a pasted script makes a mark this long, and a screen has room for few of those. */
+const LONG_MARK = 4096;
+const MAX_LONG_MARKS = 8;
+
+const isLong = (mark: Mark): boolean => mark.text.length > LONG_MARK;
 
 /** Where the marks are. */
 export class Marks {
@@ -27,9 +32,11 @@ export class Marks {
   add(text: string, row: Row | undefined, x: number): Mark {
     const mark = { text, order: ++this.count, row, x, offset: undefined };
     if (!row) return mark;
-    const [oldest] = this.live;
-    if (oldest && this.live.length >= MAX_MARKS) oldest.row = undefined;
-    this.live = [...this.live.slice(oldest?.row ? 0 : 1), mark];
+    const rivals = isLong(mark) ? this.live.filter(isLong) : [];
+    if (rivals.length >= MAX_LONG_MARKS) this.remove((each) => each === rivals[0]);
+    const excess = Math.max(0, this.live.length + 1 - MAX_MARKS);
+    for (const oldest of this.live.slice(0, excess)) oldest.row = undefined;
+    this.live = this.live.slice(excess).concat(mark);
     return mark;
   }
 
@@ -43,6 +50,7 @@ export class Marks {
 
   freeze(mark: Mark, offset: number): void {
     mark.offset = offset;
+    if (isLong(mark)) this.frozen = [];
     if (this.frozen.push(mark) > 2 * MAX_MARKS) this.frozen = this.frozen.slice(MAX_MARKS);
   }
 

@@ -97,6 +97,7 @@ export const anything = weighted(
   [3, sgr(fc.oneof(background, underline))],
   [8, movement],
   [6, editing],
+  [2, fc.constantFrom(...'ABCD').map((kind) => `\x1b]633;${kind}\x07`)],
   [10, setting],
   [1, flood],
 );

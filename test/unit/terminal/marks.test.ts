@@ -69,6 +69,11 @@ describe('a replay', () => {
   });
 });
 
+test('a flood of giant marks is not kept', () => {
+  const pane = new Harness().write(`${mark(`E;${'x'.repeat(100_000)}`)}${mark('D')}`.repeat(100));
+  expect(Buffer.concat(pane.model.snapshot(10)).length).toBeLessThan(1_000_000);
+});
+
 describe('a client that lags', () => {
   test('gets just the marks that it missed, in their places', () => {
     for (let cut = 0; cut < session.length; cut += 7) {

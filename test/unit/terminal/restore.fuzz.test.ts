@@ -73,6 +73,33 @@ describe('for any stream', FUZZ_OPTIONS, () => {
     );
   });
 
+  test('every mark arrives once and on its row, by snapshot, live or by catching up', () => {
+    const mark = (data) => `\x1b]633;${data}\x07`;
+    const command = fc
+      .array(scrolling, { maxLength: 6 })
+      .map(
+        (output) => `${mark('A')}$ ${mark('B')}ls\r\n${mark('C')}${output.join('')}${mark('D;0')}`,
+      );
+    const parts = fc.array(fraction, { minLength: 3, maxLength: 3 });
+    const placed = ({ marks }) => marks.map(({ data, row }) => `${data} on ${row.line}`);
+    check(
+      fc.property(
+        sizes,
+        fc.array(command, { maxLength: 6 }),
+        parts,
+        (size, commands, fractions) => {
+          const [before, live, missed, after] = cutAt(bytes(commands), fractions);
+          const pane = new Harness(size).write(before);
+          const client = pane.attach(100_000);
+          pane.write(live).lag(client, () => pane.write(missed), 100_000);
+          pane.write(after);
+          expect(placed(client)).toEqual(placed(new Reference(size, 100_000).write(commands)));
+        },
+      ),
+      60,
+    );
+  });
+
   test('a flood leaves the same terminal and text however it is cut', () => {
     check(
       fc.property(sizes, streams(scrolling, 20), cuts, (size, pieces, fractions) => {
