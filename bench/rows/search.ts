@@ -15,7 +15,6 @@ export const search: Row = (scratch) =>
   withPeers(
     scratch,
     async (...peers) => {
-      // tmux counts rows, and drops a tenth of its history when that is full.
       const file = workload(scratch, 'plain', { lines: LINES });
       for (const peer of peers) await filled(peer, file);
       const sizes = { Everpane: residentMb(peers[0].pid), tmux: residentMb(peers[1].pid) };

@@ -141,7 +141,7 @@ export class Feed {
     const { size } = this.terminal;
     const resized: Item[] =
       this.sentSize && sameSize(size, this.sentSize) ? [] : [{ type: 'resize', size }];
-    const missed = this.terminal.catchUp(since, this.lines);
+    const missed = this.terminal.catchUp(since, this.lines, this.reader.complete);
     this.replay = [...resized, { type: 'skip' }, ...missed, { type: 'live' }];
     this.skippedFrom = undefined;
     this.lastSkip = performance.now();

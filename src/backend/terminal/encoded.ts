@@ -50,6 +50,13 @@ function copyText(source: Buffer, target: Buffer, length: number): number {
   return length;
 }
 
+/** Where each of the shell's marks lies: they are all the OSC strings but links. */
+export function* marksIn(data: Buffer): Generator<{ start: number; end: number }> {
+  for (let start = data.indexOf('\x1b]'); start >= 0; start = data.indexOf('\x1b]', start + 1))
+    if (data.toString('latin1', start + 2, start + 4) !== '8;')
+      yield { start, end: sequenceEnd(data, start) };
+}
+
 export function countLines(data: Buffer): number {
   let count = 0;
   for (let at = data.indexOf(LF); at >= 0; at = data.indexOf(LF, at + 1)) count++;

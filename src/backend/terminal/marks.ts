@@ -22,12 +22,12 @@ const isLong = (mark: Mark): boolean => mark.text.length > LONG_MARK;
 
 /** Where the marks are. */
 export class Marks {
-  /** Those on rows that xterm holds, oldest first. Checkpoints share it, so it is never changed. */
+  /** Those on rows that xterm holds, oldest first. */
   live: readonly Mark[] = [];
   /** The order of the newest mark. */
   count = 0;
-  /** The newest of those in the history, which a resize may bring back. */
-  private frozen: Mark[] = [];
+  /** The newest of those in the history, which a resize may bring back or a client may lack. */
+  frozen: Mark[] = [];
 
   add(text: string, row: Row | undefined, x: number): Mark {
     const mark = { text, order: ++this.count, row, x, offset: undefined };

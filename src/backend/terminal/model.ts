@@ -88,6 +88,7 @@ export class Terminal implements TerminalModel {
     return this.shell.phase === 'command' ? this.shell.command.line : undefined;
   }
   get promptLine(): TerminalModel['promptLine'] {
+    this.flood.settle();
     return this.shell.promptLine;
   }
   get bracketedPaste(): boolean {
@@ -145,16 +146,18 @@ export class Terminal implements TerminalModel {
     return { ...this.seen(), top, clears, reflows } satisfies Point;
   }
 
-  catchUp(since: Checkpoint, lines: number): Buffer[] {
+  catchUp(since: Checkpoint, lines: number, complete = false): Buffer[] {
     this.flood.settle();
     const point = since as Point;
     const { history, clears, reflows, frozen } = this.scrollback;
     const start = this.lastRows(lines);
-    if (point.clears !== clears) return this.replay(point, start, 'scrollback');
+    const resized = point.reflows !== reflows;
+    if (point.clears !== clears || (resized && !complete))
+      return this.replay(point, start, 'scrollback');
     const { top } = point;
     let { offset = history.end } = top;
     let row = top.offset === undefined ? top.row - frozen : 0;
-    if (point.reflows !== reflows) {
+    if (resized) {
       const line = top.line ?? Infinity;
       offset = line > history.line ? history.end : history.offsetOf(line);
       row = line > history.line ? this.xterm.normal.ybase : 0;
@@ -233,7 +236,6 @@ export class Terminal implements TerminalModel {
       properties: this.shell.properties,
       command: this.shell.command,
       markCount: this.scrollback.marks.count,
-      liveMarks: this.scrollback.marks.live,
     };
   }
 

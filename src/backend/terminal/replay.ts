@@ -1,6 +1,5 @@
 import { changePalette, type Palette } from './answers';
-import { inChunks, moveTo } from './encoded';
-import type { History } from './history';
+import { inChunks, marksIn, moveTo } from './encoded';
 import type { Mark } from './marks';
 import { eraseRows, flow, paintState, wrapTopRow } from './paint';
 import { restoreGaps } from './rows';
@@ -18,9 +17,8 @@ export interface Seen {
   palette: Palette;
   properties: ReadonlyMap<string, string>;
   command: Command;
-  /** The order of the last mark, and the marks that were not yet in the history. */
+  /** The order of the last mark. */
   markCount: number;
-  liveMarks: readonly Mark[];
 }
 
 export function seenNothing({ cols, rows }: Xterm): Seen {
@@ -32,7 +30,6 @@ export function seenNothing({ cols, rows }: Xterm): Seen {
     properties: new Map(),
     command: { marks: [] },
     markCount: -1,
-    liveMarks: [],
   };
 }
 
@@ -48,15 +45,28 @@ export interface Replay {
   erase: 'nothing' | 'rows' | 'scrollback';
 }
 
-/** The history from `offset` on, without some of its marks. */
-function historyWithout(history: History, offset: number, marks: readonly Mark[]): Buffer[] {
-  const parts: Buffer[][] = [];
-  for (const mark of marks.toSorted((a, b) => (a.offset ?? 0) - (b.offset ?? 0))) {
-    if (mark.offset === undefined || mark.offset < offset) continue;
-    parts.push(history.slice(offset, mark.offset));
-    offset = mark.offset + Buffer.byteLength(mark.text);
-  }
-  return [...parts.flat(), ...history.slice(offset)];
+/**
+ * The history from `offset` on, with only the marks that the client has missed. If it has missed
+ * more than are remembered, it gets the newest, and those of its command and the current one.
+ */
+function missedHistory({ scrollback: { history, marks }, from, to, offset }: Replay): Buffer[] {
+  const parts = history.slice(offset);
+  if (from.markCount <= 0) return parts;
+  const missed = [...marks.frozen, ...from.command.marks, ...to.command.marks].filter(
+    (mark) => mark.order > from.markCount,
+  );
+  const offsets = new Set(missed.map((mark) => mark.offset));
+  return parts.map((part) => {
+    const kept: Buffer[] = [];
+    let at = 0;
+    for (const { start, end } of marksIn(part)) {
+      if (offsets.has(offset + start)) continue;
+      kept.push(part.subarray(at, start));
+      at = end;
+    }
+    offset += part.length;
+    return at ? Buffer.concat([...kept, part.subarray(at)]) : part;
+  });
 }
 
 /**
@@ -138,6 +148,6 @@ export function replay(plan: Replay): Buffer[] {
   if (from.markCount < to.markCount) steering.write(to.properties.get('cwd') ?? '');
   paintState(steering, xterm, from.screen);
 
-  const rows = historyWithout(history, offset, from.liveMarks);
+  const rows = missedHistory(plan);
   return [before, ...rows, Buffer.from(steering.take())].flatMap(inChunks);
 }

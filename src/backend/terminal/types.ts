@@ -87,9 +87,11 @@ export interface TerminalModel {
   checkpoint(): Checkpoint;
   /**
    * Brings a terminal from `since` to now without resetting it: at most `lines` of the history
-   * that it missed, then a repaint. From the current checkpoint it is a plain repaint.
+   * that it missed, then a repaint. From the current checkpoint it is a plain repaint. After a
+   * resize its scrollback is replaced, since it has moved rows there by itself, unless it is a
+   * `complete` reader, which must not be sent old lines again.
    */
-  catchUp(since: Checkpoint, lines: number): Buffer[];
+  catchUp(since: Checkpoint, lines: number, complete?: boolean): Buffer[];
   /** Paints the part of the screen around the cursor, and the modes, on a terminal of any size. */
   fitted(size: Size): Buffer[];
 

@@ -73,15 +73,31 @@ describe('a client that lags', () => {
     expect(client.lines().join(' ')).toBe('1 2 3 4 5 4993 4994 4995 4996 4997 4998 4999 5000');
   });
 
-  test('loses no line when the pane was resized meanwhile', () => {
-    const pane = new Harness().write(numbered(1, 50));
+  test.each([
+    { cols: 20, rows: 9 },
+    { cols: 20, rows: 3 },
+    { cols: 8, rows: 6 },
+    { cols: 40, rows: 12 },
+  ])('has each line and mark once after a resize to $cols by $rows', (size) => {
+    const output = (from, to) =>
+      `\x1b]633;E;${from}\x07${numbered(from, to, 'a line that wraps, number ')}`;
+    const pane = new Harness().write(output(1, 50));
     const client = pane.attach();
     pane.lag(client, () => {
-      pane.write(numbered(51, 90));
-      for (const each of [pane.model, client]) each.resize({ cols: 30, rows: 6 });
-      pane.write(numbered(91, 99));
+      pane.write(output(51, 90));
+      for (const each of [pane.model, client]) each.resize(size);
+      pane.write(output(91, 99));
     });
-    expect(client.lines()).toEqual(numbered(1, 99).trim().split('\r\n'));
+    expect(client.lines()).toEqual(pane.text().trim().split('\n'));
+    expect(client.marks.map(({ data }) => data)).toEqual(['E;1', 'E;51', 'E;91']);
+  });
+
+  test('is sent no old line after a resize if it reads every line', () => {
+    const pane = new Harness().write(numbered(1, 50, '#'));
+    const since = pane.model.checkpoint();
+    pane.write(numbered(51, 90, '#')).model.resize({ cols: 30, rows: 9 });
+    const sent = pane.model.catchUp(since, Infinity, true).join('');
+    expect(sent.match(/#\d+/g)).toEqual(numbered(46, 90, '#').trim().split('\r\n'));
   });
 
   test('sends no focus report for a repaint', () => {
