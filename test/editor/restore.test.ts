@@ -265,6 +265,8 @@ describe('shell integration', () => {
     async (shell) => {
       await comeBackTo(shell);
       await window.run('last');
+      // The editor's script for fish loses the nonce, in the built-in terminal too.
+      const trusted = shell !== 'fish';
       const ends = async () => {
         const all = await window.api((_, __, context) =>
           context.workspaceState.get<string[]>('ends'),
@@ -275,7 +277,7 @@ describe('shell integration', () => {
         .poll(ends)
         .toEqual(
           ['true 0', 'false 1', 'cd sub 0', 'ls 0', 'head -n 1 0'].map(
-            (end) => `${shell} ${end} true`,
+            (end) => `${shell} ${end} ${trusted}`,
           ),
         );
       const marks = (kind: string) =>

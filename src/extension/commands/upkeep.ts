@@ -5,7 +5,7 @@ import { locateHome } from '../../protocol/home';
 import type { Backend } from '../backend-mirror';
 import { makeDefaultProfile } from '../first-run';
 import { log } from '../log';
-import { plain, showError } from '../notices';
+import { logError, plain, showError } from '../notices';
 import { confirmEnding } from './dialogs';
 import { registerCommands } from './register';
 
@@ -41,6 +41,12 @@ export function registerUpkeep(backend: Backend): vscode.Disposable {
     await backend.client();
   }
 
+  /** On macOS, shells of a backend from an earlier login cannot reach the user's services. */
+  async function checkLogin(): Promise<void> {
+    if (process.platform !== 'darwin' || !(await backend.current?.status())?.loginEnded) return;
+    await offerRestart(await diagnose());
+  }
+
   async function showLog(): Promise<void> {
     log.show(true);
     const file = locateHome().log;
@@ -54,6 +60,7 @@ export function registerUpkeep(backend: Backend): vscode.Disposable {
 
   return vscode.Disposable.from(
     reportChanged,
+    backend.onDidChangeConnection(() => void checkLogin().catch(logError)),
     vscode.workspace.registerTextDocumentContentProvider(REPORT.scheme, {
       onDidChange: reportChanged.event,
       provideTextDocumentContent: () => report || 'Run "Everpane: Show Diagnostics" again.',

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
-import { userInfo } from 'node:os';
+import { homedir, userInfo } from 'node:os';
 import { delimiter, isAbsolute, join, win32 } from 'node:path';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay } from '../../client';
+import { layered } from '../../client/environment';
+import { findProgram } from '../../protocol/windows-paths';
 import {
   DEFAULT_PROFILE_SETTING,
   PLATFORM_KEY,
@@ -123,6 +125,13 @@ function candidates(
 }
 
 function isInstalled(program: string): boolean {
+  if (process.platform === 'win32') {
+    try {
+      return Boolean(findProgram({ program, cwd: homedir(), env: layered(process.env) }));
+    } catch {
+      return false;
+    }
+  }
   if (isAbsolute(program)) return existsSync(program);
   return (process.env.PATH ?? '').split(delimiter).some((path) => existsSync(join(path, program)));
 }

@@ -8,6 +8,15 @@ import { Viewport } from './viewport';
 /** Ends synchronized output and the kitty keyboard protocol, so a message shows and Enter is Enter. */
 const PLAIN_MODES = '\x1b[?2026l\x1b[=0u\x1b[0m';
 
+/**
+ * The editor cuts its writes before a command's start mark that ends in BEL, and at the cut reads
+ * the command line off the screen. In a replay, later lines are there already, and would become part
+ * of the command. With the other terminator it keeps the command line that the shell reported.
+ */
+function keepCommandLines(replay: string): string {
+  return replay.replaceAll('33;C\x07', '33;C\x1b\\');
+}
+
 export interface DisplayListener {
   write(text: string): void;
   input(data: Buffer): void;
@@ -23,6 +32,7 @@ export class Display extends Owner {
   private readonly lifetime = new AbortController();
   private readonly entered = this.own(new vscode.EventEmitter<void>());
   private enters = 0;
+  private replaying = false;
 
   readonly signal = this.lifetime.signal;
   readonly link: TerminalLink;
@@ -40,7 +50,8 @@ export class Display extends Owner {
     super();
     this.link = this.own(
       new TerminalLink({
-        write: (data) => listener.write(data.toString()),
+        write: (data) =>
+          listener.write(this.replaying ? keepCommandLines(data.toString()) : data.toString()),
         input: (data) => this.input(data),
         focus: (focused) => this.focus(focused),
       }),
@@ -61,6 +72,7 @@ export class Display extends Owner {
 
   show(item: AttachmentItem): Promise<void> | undefined {
     this.painted ||= item.type === 'output';
+    if (['snapshot', 'skip', 'live'].includes(item.type)) this.replaying = item.type !== 'live';
     return this.link.show(item);
   }
 
