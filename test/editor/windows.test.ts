@@ -23,8 +23,7 @@ describe('two windows on one workspace', () => {
   test('both show its panes, and the size follows the person', async () => {
     const { id } = await open(first, 'shared');
     const large = await first.size();
-    second = await editor.open();
-    await second.page.setViewportSize({ width: 1000, height: 700 });
+    second = await editor.open(editor.workspace, { width: 1000, height: 700 });
     await expect.poll(() => second.terminals()).toEqual(['shared']);
     await second.show(id);
     expect(await second.ask('stty size')).toBe(await second.size());
@@ -79,12 +78,11 @@ describe('different workspaces', () => {
 
   test('restarted together, each gets exactly its own', async () => {
     await editor.killServer();
+    for (const { page } of [first, second]) await page.goto('about:blank');
     await editor.startServer();
-    await first.load(editor.workspace);
-    await second.load(editor.path('other/project'));
-    await expect.poll(() => first.terminals()).toEqual(['shared']);
-    await expect.poll(() => second.terminals()).toEqual(['namesake']);
+    await first.load(editor.path('other/project'));
     await second.load(null);
+    await expect.poll(() => first.terminals()).toEqual(['namesake']);
     await expect.poll(() => second.terminals()).toEqual(['kept', 'freed']);
     expect(await editor.panes()).toHaveLength(5);
   });

@@ -133,14 +133,15 @@ export class Restorer extends Owner {
     const front = layout.awaitedFront;
     if (!front) return;
     const deadline = Date.now() + STARTUP_MS;
-    const onScreen = (): Tab | undefined =>
-      [...all].find((tab) => tab.place.column === undefined && tab.pty.isShown);
+    const onScreen = (): boolean =>
+      [...all].some((tab) => tab.place.column === undefined && tab.pty.isShown);
     await until(onScreen, [this.tabs.onDidChange], this.lifetime.signal);
     layout.awaitedFront = undefined;
-    const shown = onScreen();
-    if (all.has(front) && shown && !shown.wasAskedFor && shown !== front)
-      front.terminal?.show(Date.now() < deadline);
-    else this.tabs.claimActive();
+    const early = Date.now() < deadline;
+    // Beside other terminals, a tab that comes on screen later has been picked by the user.
+    const picked = !early && vscode.window.terminals.length > all.size;
+    if (picked || !all.has(front) || [...all].some((tab) => tab.wasAskedFor)) this.tabs.claimActive();
+    else if (!front.pty.isShown) front.terminal?.show(early);
   }
 
   /** Windows without a folder share their panes out: each takes those that no other shows. */

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Browser, type BrowserContext, chromium } from 'playwright-core';
+import { type BrowserContext, type ViewportSize, chromium } from 'playwright-core';
 import {
   CodeServer,
   type CodeServerOptions,
@@ -77,7 +77,6 @@ export class Editor {
   port = 0;
   /** One context for all windows and reloads, since the editor keeps its layout in the browser. */
   context!: BrowserContext;
-  private browser: Browser | undefined;
   private running: CodeServer | undefined;
 
   static async start({
@@ -98,11 +97,10 @@ export class Editor {
       Hosts.installDriver(editor.path('server/extensions'));
       if (install) editor.install(VSIX);
       await editor.startServer();
-      editor.browser = await chromium.launch({
+      // A profile on disk caches the editor's compiled scripts, which shortens every reload.
+      editor.context = await chromium.launchPersistentContext(editor.path('browser'), {
         executablePath: obtainBrowser(),
         args: BROWSER_FLAGS,
-      });
-      editor.context = await editor.browser.newContext({
         viewport: { width: 1400, height: 900 },
         permissions: ['clipboard-read', 'clipboard-write'],
       });
@@ -134,8 +132,9 @@ export class Editor {
   }
 
   /** Opens a window on a folder or a `.code-workspace` file, or with null on nothing. */
-  async open(target: string | null = this.workspace): Promise<EditorWindow> {
+  async open(target: string | null = this.workspace, viewport?: ViewportSize): Promise<EditorWindow> {
     const window = new EditorWindow(this, await this.context.newPage(), target);
+    if (viewport) await window.page.setViewportSize(viewport);
     await window.load();
     return window;
   }
@@ -193,7 +192,7 @@ export class Editor {
 
   async stop(): Promise<void> {
     await this.killServer();
-    await this.browser?.close();
+    await this.context?.close();
     this.hosts.close();
     await this.backend((client) => client.shutdown({ force: true })).catch((error) => {
       if (error.code !== 'BackendNotRunning') throw error;

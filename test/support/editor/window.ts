@@ -105,6 +105,7 @@ export class EditorWindow {
       assert.ok(made && made.clients > 0, 'No new pane is attached');
       return made;
     });
+    await this.page.locator('.xterm.focus').waitFor();
     await this.waitFor(/[$%#>]$/m);
     return pane;
   }
