@@ -6,7 +6,10 @@ let editor: Editor;
 let window: EditorWindow;
 withEditor(
   {
-    settings: { 'terminal.integrated.stickyScroll.enabled': true, 'terminal.integrated.defaultProfile.linux': 'bash' },
+    settings: {
+      'terminal.integrated.stickyScroll.enabled': true,
+      'terminal.integrated.defaultProfile.linux': 'bash',
+    },
     files: {
       'home/.zshrc': "PS1='%% '\n",
       'home/.config/fish/config.fish': "set fish_greeting; function fish_prompt; echo '> '; end\n",

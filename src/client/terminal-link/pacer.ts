@@ -1,10 +1,13 @@
 import { PROBE } from './replies';
 
-/** Output between two probes. With the next constant, it bounds what Ctrl+C has to wait behind. */
-const PROBE_STEP_BYTES = 32 * 1024;
+/** The output between two probes, and enough of them to keep a terminal busy while answers travel. */
+const USUAL_PACE = { stepBytes: 32 * 1024, inFlight: 4 };
 
-/** Enough unanswered probes to keep a terminal busy while the answers travel. */
-const PROBES_IN_FLIGHT = 4;
+/** Most of a flood is skipped anyway, and what waits in the terminal only delays Ctrl+C. */
+const FLOOD_PACE = { stepBytes: 4 * 1024, inFlight: 2 };
+
+/** A flood is over once nothing has been skipped for this long. */
+const FLOOD_MS = 1000;
 
 /** A terminal that is silent for this long may have lost a probe, so it is asked again. */
 const REPEAT_MS = 5000;
@@ -32,6 +35,7 @@ export class Pacer {
   /** For each unanswered probe, oldest first, what to do on its answer. */
   private readonly unanswered: (() => void)[] = [];
   private sinceProbe = 0;
+  private lastSkip = -Infinity;
   private hasAnswered = false;
   /** The terminal let its time pass without a first answer, or is gone. */
   private mute = false;
@@ -47,6 +51,15 @@ export class Pacer {
     return this.unanswered.length > 0;
   }
 
+  private get pace(): typeof USUAL_PACE {
+    return performance.now() - this.lastSkip < FLOOD_MS ? FLOOD_PACE : USUAL_PACE;
+  }
+
+  /** The program prints faster than the terminal can follow. */
+  skipped(): void {
+    this.lastSkip = performance.now();
+  }
+
   /** Calls back once the terminal has dealt with all that was written before. */
   probe(then: () => void = () => {}): void {
     if (this.mute) return then();
@@ -58,12 +71,12 @@ export class Pacer {
   /** Writes output. If the terminal is too far behind, gives a promise of its catching up. */
   send(output: Buffer): Promise<void> | undefined {
     this.sinceProbe += output.length;
-    const due = this.sinceProbe >= PROBE_STEP_BYTES;
+    const due = this.sinceProbe >= this.pace.stepBytes;
     const cut = due ? placeForProbe(output) : output.length;
     if (cut > 0) this.write(output.subarray(0, cut));
     if (due) this.probe();
     if (cut < output.length) this.write(output.subarray(cut));
-    if (this.unanswered.length < PROBES_IN_FLIGHT) return undefined;
+    if (this.unanswered.length < this.pace.inFlight) return undefined;
     return new Promise((resolve) => (this.wake = resolve));
   }
 
@@ -73,7 +86,7 @@ export class Pacer {
     const then = this.unanswered.shift();
     this.watch();
     then?.();
-    if (this.unanswered.length < PROBES_IN_FLIGHT) this.wake?.();
+    if (this.unanswered.length < this.pace.inFlight) this.wake?.();
   }
 
   /** Stops waiting for answers, and releases whoever waits. */

@@ -54,6 +54,7 @@ export class TerminalLink {
       if (this.options.focus) this.keepFocusReports(item.data);
       return caughtUp;
     }
+    if (item.type === 'skip') this.pacer.skipped();
     if ((item.type === 'snapshot' || item.type === 'skip') && !this.inReplay) {
       this.inReplay = true;
       this.replays++;

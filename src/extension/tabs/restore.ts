@@ -140,7 +140,8 @@ export class Restorer extends Owner {
     const early = Date.now() < deadline;
     // Beside other terminals, a tab that comes on screen later has been picked by the user.
     const picked = !early && vscode.window.terminals.length > all.size;
-    if (picked || !all.has(front) || [...all].some((tab) => tab.wasAskedFor)) this.tabs.claimActive();
+    if (picked || !all.has(front) || [...all].some((tab) => tab.wasAskedFor))
+      this.tabs.claimActive();
     else if (!front.pty.isShown) front.terminal?.show(early);
   }
 

@@ -132,7 +132,10 @@ export class Editor {
   }
 
   /** Opens a window on a folder or a `.code-workspace` file, or with null on nothing. */
-  async open(target: string | null = this.workspace, viewport?: ViewportSize): Promise<EditorWindow> {
+  async open(
+    target: string | null = this.workspace,
+    viewport?: ViewportSize,
+  ): Promise<EditorWindow> {
     const window = new EditorWindow(this, await this.context.newPage(), target);
     if (viewport) await window.page.setViewportSize(viewport);
     await window.load();

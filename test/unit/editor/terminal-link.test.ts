@@ -44,6 +44,13 @@ test('output stops at a bounded distance ahead of the terminal, and goes on when
   link.dispose();
 });
 
+test('after a skip, little waits in the terminal ahead of a prompt', () => {
+  const { link, output } = scripted();
+  void link.show({ type: 'skip' });
+  expect(flood(output)!.bytes).toBeLessThanOrEqual(8 * 1024);
+  link.dispose();
+});
+
 test('a terminal that never answers is not waited for', async () => {
   const { output } = scripted({ patienceMs: 1 });
   await flood(output)!.pause;
