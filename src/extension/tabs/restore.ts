@@ -139,7 +139,11 @@ export class Restorer extends Owner {
     layout.awaitedFront = undefined;
     const early = Date.now() < deadline;
     // Beside other terminals, a tab that comes on screen later has been picked by the user.
-    const picked = !early && vscode.window.terminals.length > all.size;
+    const picked =
+      !early &&
+      vscode.window.terminals.some(
+        ({ creationOptions: options }) => !('hideFromUser' in options && options.hideFromUser),
+      );
     if (picked || !all.has(front) || [...all].some((tab) => tab.wasAskedFor))
       this.tabs.claimActive();
     else if (!front.pty.isShown) front.terminal?.show(early);
