@@ -3,7 +3,6 @@ import { ByteWriter } from './byte-writer';
 import { LF } from './encoded';
 import { PlainRows } from './plain-rows';
 import { tailStart } from './rows';
-import { isEcho } from './scan';
 import { LIVE_ROWS, type Scrollback } from './scrollback';
 import { PLAIN, type Style } from './state';
 import { setWrapped, styleAt, type Xterm } from './xterm';
@@ -12,9 +11,6 @@ import { setWrapped, styleAt, type Xterm } from './xterm';
 const FLOOD_BYTES = 1024;
 /** Rows that take more than this for each cell are mostly styles that print nothing. */
 const MAX_CELL_BYTES = 64;
-
-/** About a line of typing. */
-const MAX_ECHOED = 64;
 
 /** Shared by all panes, so that each keeps only the rows that it holds back. */
 const scratch = new ByteWriter();
@@ -35,8 +31,6 @@ interface Run {
  */
 export class Flood {
   private run: Run | undefined;
-  /** Echoed keys that xterm has not seen. A client that shares our core waits while we parse. */
-  private echoed: Buffer[] = [];
 
   constructor(
     private readonly xterm: Xterm,
@@ -44,9 +38,6 @@ export class Flood {
   ) {}
 
   write(chunk: Buffer): void {
-    if (!this.run && this.echoed.length < MAX_ECHOED && isEcho(chunk))
-      return void this.echoed.push(chunk);
-    this.parseEchoed();
     let skip = 0;
     for (let at = 0; at < chunk.length; skip = FLOOD_BYTES) {
       if (!this.run) {
@@ -62,7 +53,6 @@ export class Flood {
 
   /** Brings xterm up to date. It must come before anything reads the screen or changes it. */
   settle(): void {
-    this.parseEchoed();
     const { run, xterm } = this;
     if (!run) return;
     this.run = undefined;
@@ -75,7 +65,6 @@ export class Flood {
 
   /** How xterm would differ if it were settled, at no such cost. */
   peek(): { scrolled: number; topRowWrapped: boolean; pen: Style } {
-    this.parseEchoed();
     const { run, xterm } = this;
     const { lines, ybase, y } = xterm.normal;
     const ends = run?.rows.ends ?? [];
@@ -85,10 +74,6 @@ export class Flood {
         ? run.held[ends[scrolled - y - 1]! - 1] !== LF
         : lines.get(ybase + scrolled).isWrapped;
     return { scrolled, topRowWrapped, pen: run?.rows.pen.style ?? xterm.pen };
-  }
-
-  private parseEchoed(): void {
-    for (const chunk of this.echoed.splice(0)) this.xterm.write(chunk);
   }
 
   /** A run can begin on a blank last row, when nothing would change how text is printed. */

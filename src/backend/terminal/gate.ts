@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Size } from '../../protocol/terminal';
 import { ByteWriter } from './byte-writer';
 import { BEL, CHUNK_BYTES, ESC, wordsOf } from './encoded';
-import { asciiEnd, isEcho, linkEnd } from './scan';
+import { asciiEnd, linkEnd } from './scan';
 import { SUSPECT_FINALS, vetCsi, vetString, type Verdicts } from './vet';
 import { charLength, charWidth, codePointAt } from './widths';
 
@@ -79,10 +79,6 @@ export class Gate {
   ) {}
 
   write(data: Buffer): void {
-    if (this.state === 'ground' && this.unfinished.length === 0 && isEcho(data)) {
-      this.combining = 0;
-      return this.listener.output(Buffer.from(data));
-    }
     for (let at = 0; at < data.length; at += CHUNK_BYTES) {
       let part = data.subarray(at, at + CHUNK_BYTES);
       if (this.unfinished.length) part = Buffer.concat([this.unfinished, part]);

@@ -15,16 +15,6 @@ export function asciiEnd(data: Buffer, words: DataView, at: number, stop: number
   return at;
 }
 
-/** A person's keys come one or two at a time. */
-const ECHO_BYTES = 8;
-
-/** Whether this is a few printable ASCII characters, which need no closer look. */
-export function isEcho(data: Buffer): boolean {
-  let at = 0;
-  while (at < ECHO_BYTES && data[at]! >= 0x20 && data[at]! < 0x7f) at++;
-  return at > 0 && at === data.length;
-}
-
 /** The end of an OSC 8 at `start` that is whole, ASCII and not too long, or else -1. */
 export function linkEnd(data: Buffer, words: DataView, start: number): number {
   if (data[start + 1] !== 0x5d || data[start + 2] !== 0x38 || data[start + 3] !== 0x3b) return -1;
