@@ -63,8 +63,8 @@ function backendCommand(home: Home): Command {
       // Options meant for the user's programs, such as a debugger's loader, must not bind the backend.
       NODE_OPTIONS: undefined,
       ELECTRON_RUN_AS_NODE: '1',
-    // glibc would give each of Node's threads a heap of its own, which costs several megabytes.
-    MALLOC_ARENA_MAX: '1',
+      // glibc would give each of Node's threads a heap of its own, which costs several megabytes.
+      MALLOC_ARENA_MAX: '1',
       EVERPANE_HOME: home.root,
     },
   };

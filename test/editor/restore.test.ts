@@ -122,11 +122,12 @@ beforeAll(async () => {
     );
   });
   await window.reload();
-  await eventually(async () =>
+  await eventually(async () => {
     expect(await window.screens.locator('.xterm-rows').allTextContents()).toContainEqual(
       expect.stringMatching(/note.5/),
-    ),
-  );
+    );
+    expect(await window.terminals()).toHaveLength(before.size + 4);
+  });
   atFirst = {
     active: await window.page.locator('.tabs-list .is-active .label-name').innerText(),
     focused: await window.page.locator('.xterm.focus').count(),

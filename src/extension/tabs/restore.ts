@@ -3,6 +3,7 @@ import type { BackendEvent, PaneInfo } from '../../client';
 import { codeOf } from '../../protocol/errors';
 import { Owner, until } from '../disposables';
 import { logError } from '../notices';
+import { isDefaultProfile } from '../settings';
 import { activeFolder } from '../shell/directory';
 import type { WindowEnvironment } from '../shell/environment';
 import {
@@ -15,6 +16,7 @@ import {
   placeOf,
   wantsTab,
 } from './notes';
+import { Filler } from './filler';
 import { Remains } from './remains';
 import type { Tab } from './tab';
 import type { Tabs } from './tabs';
@@ -26,6 +28,7 @@ const STARTUP_MS = 3000;
 export class Restorer extends Owner {
   private readonly lifetime = new AbortController();
   private readonly remains: Remains;
+  private readonly filler: Filler;
   /** Each pane is considered once, so that a tab which has been closed stays closed. */
   private readonly considered = new Set<string>();
   private started = false;
@@ -43,6 +46,7 @@ export class Restorer extends Owner {
   ) {
     super();
     this.remains = this.own(new Remains(tabs, state));
+    this.filler = this.own(new Filler(state));
     this.own({ dispose: () => this.lifetime.abort() });
     this.own(tabs.backend.onDidChange((event) => this.follow(event)));
   }
@@ -114,7 +118,17 @@ export class Restorer extends Owner {
     // Only now, since the editor closes a panel that loses its last terminal.
     this.remains.clear();
     this.arrangeEditorArea(tabs, covered);
-    await this.activateInPanel();
+    await Promise.all([this.removeFiller(tabs), this.activateInPanel()]);
+  }
+
+  /** While Everpane is the default profile, the profile's provider declines to make it instead. */
+  private async removeFiller(tabs: Tab[]): Promise<void> {
+    const inPanel = tabs.filter((tab) => tab.place.column === undefined);
+    const front = this.tabs.layout.awaitedFront ?? inPanel[0];
+    if (!front || isDefaultProfile()) return;
+    // A terminal that the user asks for opens the panel, but shows none of ours there.
+    const panelIsOpen = (): boolean => inPanel.some((tab) => tab.pty.isShown);
+    if (await this.filler.remove(panelIsOpen)) front.terminal?.show(true);
   }
 
   /** Opening a terminal in the editor area puts it in front of whatever was there. */
