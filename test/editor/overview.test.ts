@@ -92,6 +92,21 @@ test('what happens while the editor is closed gives one summary, and each pane i
   expect(await window.notifications()).toEqual([]);
 });
 
+test('a window that has stopped answering is not taken to be looking', async () => {
+  await window.show('deploy');
+  const debug = await editor.context.newCDPSession(window.page);
+  await debug.send('Debugger.enable');
+  await debug.send('Debugger.pause');
+  const notified = async () => {
+    await editor.backend((client) => client.pane('deploy').notify());
+    return marked();
+  };
+  expect(await notified()).toEqual([]);
+  await expect.poll(notified, { interval: 500 }).toEqual(['deploy']);
+  await debug.detach();
+  await expect.poll(marked).toEqual([]);
+});
+
 test('several panes are closed at once, after a question that names what is running', async () => {
   await row('build').click();
   await window.waitFor('compiled');

@@ -3,6 +3,7 @@ import type { AttachmentItem } from '../../client';
 import { TerminalLink } from '../../client/terminal-link';
 import { printable } from '../../protocol/text';
 import { Owner, until } from '../disposables';
+import { Presence } from './presence';
 import { Viewport } from './viewport';
 
 /** Ends synchronized output and the kitty keyboard protocol, so a message shows and Enter is Enter. */
@@ -37,9 +38,9 @@ export class Display extends Owner {
   readonly signal = this.lifetime.signal;
   readonly link: TerminalLink;
   readonly viewport: Viewport;
+  readonly presence: Presence;
   /** The terminal has replied to a first question. */
   answered = false;
-  focused = false;
   /** It has shown some of its pane. */
   painted = false;
 
@@ -57,6 +58,7 @@ export class Display extends Owner {
       }),
     );
     this.viewport = this.own(new Viewport(this.link, dimensions));
+    this.presence = this.own(new Presence(this.link, () => listener.changed()));
     this.listen(this.viewport.onDidChange);
     this.own(this.viewport.onDidShow(() => listener.shown()));
     void this.link.drained().then(() => {
@@ -102,8 +104,7 @@ export class Display extends Owner {
   }
 
   private focus(focused: boolean): void {
-    if (focused === this.focused) return;
-    this.focused = focused;
+    if (!this.presence.setFocused(focused)) return;
     this.viewport.check();
     if (focused) this.listener.focused();
     else this.listener.changed();

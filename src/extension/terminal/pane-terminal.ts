@@ -261,13 +261,13 @@ export class PaneTerminal implements vscode.Pseudoterminal {
     else this.attachment?.write(input);
   }
 
-  private state({ viewport: { size, appearance }, focused }: Display): AttachmentUpdate {
+  private state({ viewport: { size, appearance }, presence }: Display): AttachmentUpdate {
     const lines = Math.max(0, Math.floor(terminalSettings().get('scrollback', 0)));
     return {
       size: this.passing ? undefined : size,
       appearance,
       lines,
-      looking: focused,
+      looking: presence.looking,
       links: this.source.links?.current,
     };
   }
