@@ -1,4 +1,4 @@
-import { EverpaneError } from '../../protocol/errors';
+import { EverpaneError, messageOf } from '../../protocol/errors';
 import { LIMITS } from '../../protocol/limits';
 
 /** A PTY has no event for "writable". Retries start at once, and back off while nothing is read. */
@@ -49,7 +49,13 @@ export class InputWriter {
   private pump(): void {
     clearTimeout(this.retry);
     for (let write; (write = this.queue[0]);) {
-      const taken = this.take(write.data.subarray(write.accepted));
+      let taken: number;
+      try {
+        taken = this.take(write.data.subarray(write.accepted));
+      } catch (error) {
+        // A write that stayed at the head of the queue would block the pane's input for good.
+        return this.cancel('Internal', `The terminal took no input: ${messageOf(error)}`);
+      }
       write.accepted += taken;
       if (taken > 0) this.lastProgress = performance.now();
       if (write.accepted < write.data.length) return this.retryLater();
