@@ -6,9 +6,18 @@ import type { Endpoint } from '../protocol/endpoint';
  * long that its socket's queue is full. After a reboot, its pid may be another program's.
  */
 export function backendProcess({ pid, build }: Endpoint): 'gone' | 'running' | 'suspended' {
-  if (process.platform === 'win32') return 'gone';
+  if (process.platform === 'win32' || !exists(pid)) return 'gone';
   const { stdout, status } = spawnSync('ps', ['-ww', '-o', 'stat=,args=', '-p', String(pid)]);
   const line = status === 0 ? stdout.toString().trim() : '';
   if (!line.includes(`${build.id}/backend.js`)) return 'gone';
   return /^t/i.test(line) ? 'suspended' : 'running';
+}
+
+/** Spares the usual case, a backend that has left, the cost of starting `ps`. */
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }

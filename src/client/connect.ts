@@ -44,11 +44,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
       const client = await greet(home, socket, endpoint, { build, deadline, signal });
       if (client && launch) removeUnusedRuntimes(home);
       if (client) return client;
-    } else if (!start) {
-      if (!endpoint || backendProcess(endpoint) === 'gone') throw notRunning();
     } else if (launch?.failure) {
       throw launch.failure;
-    } else if (!launch || launch.ended) {
+    } else if ((!launch || launch.ended) && (!endpoint || backendProcess(endpoint) === 'gone')) {
+      if (!start) throw notRunning();
       // Starting one too many is harmless: a backend that finds another alive leaves at once.
       launch = launchBackend(home, launch);
     }
