@@ -49,6 +49,8 @@ export class DetachKey {
   }
 
   receive(data: Buffer): void {
+    // The usual case, a printable key, is spared the patterns on its way to being echoed.
+    if (data.length === 1 && data[0]! >= 0x20 && !this.unfinished) return this.listener.input(data);
     clearTimeout(this.timer);
     const text = this.unfinished + data.toString('latin1');
     this.unfinished = '';

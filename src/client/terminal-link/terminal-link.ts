@@ -13,6 +13,9 @@ import {
 /** How long the rest of a reply may take. After it, what came was the Escape key. */
 const ESCAPE_MS = 50;
 
+/** Every reply begins with it. */
+const ESC = 0x1b;
+
 export interface TerminalLinkOptions {
   /** Writes to the terminal. */
   write(data: Buffer | string): void;
@@ -67,6 +70,7 @@ export class TerminalLink {
 
   /** Give it everything that the terminal sends, cut anywhere. */
   receive(data: Buffer): void {
+    if (!this.held && !data.includes(ESC)) return this.options.input(data);
     clearTimeout(this.holdTimer);
     const text = this.held + data.toString('latin1');
     const end = text.length - (this.pacer.expectsAnswer ? unfinishedLength(text) : 0);
