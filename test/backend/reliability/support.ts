@@ -1,0 +1,110 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, readdirSync, rmdirSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Client, Pane } from 'everpane';
+import { expect, vi } from 'vitest';
+import { type Instance, test } from '../../support/instance';
+import { script } from '../../support/panes';
+import { untilGone } from '../../support/processes';
+
+/** Stands in for `expect.poll`, which cannot tell concurrent tests apart. */
+export function eventually(look: () => unknown) {
+  const until = (check) => vi.waitFor(async () => check(expect(await look())), { timeout: 30_000 });
+  return {
+    toBe: (value: unknown) => until((found) => found.toBe(value)),
+    toEqual: (value: unknown) => until((found) => found.toEqual(value)),
+    toMatch: (pattern: RegExp) => until((found) => found.toMatch(pattern)),
+  };
+}
+
+/** Ends the backend by a signal, and connects to the next. `between` runs while there is none. */
+export async function restart(
+  instance: Instance,
+  client: Client,
+  signal = 'SIGTERM',
+  between = () => {},
+) {
+  process.kill(client.backend.pid, signal);
+  await untilGone(client.backend.pid);
+  between();
+  return instance.connect();
+}
+
+/** A pane that has run this script, and then waits. */
+export async function printed(client: Client, source: string, options = {}) {
+  const pane = await script(client, `${source}; echo END; exec cat`, options);
+  await pane.waitFor(/^END$/);
+  return pane;
+}
+
+export function filesIn(directory: string) {
+  return (existsSync(directory) ? readdirSync(directory, { recursive: true }) : [])
+    .map((name) => join(directory, String(name)))
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
+}
+
+/** All that the files under a directory hold. A save may replace one meanwhile. */
+export function contentOf(directory: string) {
+  for (;;) {
+    try {
+      return filesIn(directory)
+        .map((file) => readFileSync(file, 'utf8'))
+        .join('\n');
+    } catch (error) {
+      if (error.code !== 'ENOENT') throw error;
+    }
+  }
+}
+
+export function directoryOf(instance: Instance, pane: Pane) {
+  return join(instance.home, 'panes', pane.id);
+}
+
+/** The copy of the screen is the last of a terminal's files to be written. */
+export async function untilStored(instance: Instance, pane: Pane, text: string) {
+  const file = join(directoryOf(instance, pane), 'screen.copy');
+  await eventually(() => existsSync(file) && readFileSync(file, 'utf8').includes(text)).toBe(true);
+}
+
+export async function warningsOf(client: Client) {
+  return (await client.status()).warnings.map(({ key }) => key);
+}
+
+export function succeeds(program: string, args: string[], options = {}) {
+  return spawnSync(program, args, options).status === 0;
+}
+
+export function mustRun(program: string, ...args: string[]) {
+  const { status, stderr } = spawnSync(program, args, { encoding: 'utf8' });
+  if (status !== 0) throw new Error(`${program} failed: ${stderr}`);
+}
+
+/** Declares a test that not every machine can run, or else says aloud that it has not been run. */
+export function needing(what: string, available: boolean): typeof test.concurrent {
+  if (available) return test.concurrent;
+  return (name) => void process.stderr.write(`NOT RUN, for want of ${what}: ${name}\n`);
+}
+
+export function canMount() {
+  const directory = mkdtempSync(join(tmpdir(), 'ep-'));
+  const mounted = succeeds('mount', ['-t', 'tmpfs', 'tmpfs', directory]);
+  if (mounted) mustRun('umount', directory);
+  rmdirSync(directory);
+  return mounted;
+}
+
+/** Changes a running process's soft limit, such as `fsize`. */
+export function limit(pid: number, resource: string, value: number | string) {
+  mustRun('prlimit', `--pid=${pid}`, `--${resource}=${value}:`);
+}
+
+export const withPrlimit = needing('prlimit', succeeds('prlimit', ['--version']));
+
+/** The pids of the backends that run from this state directory. */
+export function backendsOf(home: string) {
+  return spawnSync('ps', ['-Aww', '-o', 'pid=,args='], { encoding: 'utf8' })
+    .stdout.split('\n')
+    .filter((line) => line.includes(`${home}/runtime/`))
+    .map((line) => parseInt(line));
+}
