@@ -56,10 +56,18 @@ export async function play(home: string, steps: Step[]) {
     const { result, error } = await raw.until(() => raw.messages.find((each) => each.id === id));
     challenge ||= result.challenge;
     const data = String(Buffer.concat(bodies(2, from)));
-    answered.push({ method, id, sent, response: neutral({ result, error }), ...(data && { data }) });
+    answered.push({
+      method,
+      id,
+      sent,
+      response: neutral({ result, error }),
+      ...(data && { data }),
+    });
   }
   raw.socket.destroy();
-  const events = raw.messages.filter(({ method }) => method === 'event').map(({ params }) => params);
+  const events = raw.messages
+    .filter(({ method }) => method === 'event')
+    .map(({ params }) => params);
   return {
     steps: answered,
     output: String(Buffer.concat(bodies(3))),

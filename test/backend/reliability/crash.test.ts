@@ -5,7 +5,17 @@ import { expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
 import { untilGone } from '../../support/processes';
-import {contentOf, directoryOf, eventually, filesIn, needing, printed, restart, untilStored, warningsOf} from './support';
+import {
+  contentOf,
+  directoryOf,
+  eventually,
+  filesIn,
+  needing,
+  printed,
+  restart,
+  untilStored,
+  warningsOf,
+} from './support';
 
 const bytesIn = (directory: string) => Buffer.byteLength(contentOf(directory));
 
@@ -78,8 +88,8 @@ needing('/proc/PID/io', existsSync('/proc/self/io'))(
     const written = () =>
       Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${client.backend.pid}/io`, 'utf8'))[1]);
     const [before, start] = [written(), Date.now()];
-    const pane = await script(client, 'seq 1000001 3000000; echo END');
-    await pane.wait();
+    // The program stays, since Linux adds a child's writes to those of the parent that reaps it.
+    const pane = await printed(client, 'seq 1000001 3000000');
     await untilStored(instance, pane, 'END');
     const historyBytes = 10_000 * '1234567\r\n'.length;
     const saves = (Date.now() - start) / 3000 + 2;
@@ -139,17 +149,20 @@ test.concurrent(
   },
 );
 
-test.concurrent('with persist off nothing is stored, by any backend', async ({ client, instance }) => {
-  await printed(client, 'echo before');
-  const settings = join(instance.home, 'settings.json');
-  const second = await restart(instance, client, 'SIGTERM', () =>
-    writeFileSync(settings, '{"persist": false}'),
-  );
-  await printed(second, 'seq 100');
-  const third = await restart(instance, second);
-  expect(filesIn(join(instance.home, 'panes'))).toEqual([]);
-  expect(await third.list()).toEqual([]);
-});
+test.concurrent(
+  'with persist off nothing is stored, by any backend',
+  async ({ client, instance }) => {
+    await printed(client, 'echo before');
+    const settings = join(instance.home, 'settings.json');
+    const second = await restart(instance, client, 'SIGTERM', () =>
+      writeFileSync(settings, '{"persist": false}'),
+    );
+    await printed(second, 'seq 100');
+    const third = await restart(instance, second);
+    expect(filesIn(join(instance.home, 'panes'))).toEqual([]);
+    expect(await third.list()).toEqual([]);
+  },
+);
 
 test.concurrent(
   'an environment reaches no file, and what a pane shows never reaches the log',

@@ -37,15 +37,18 @@ test.concurrent.for(['pane.json', 'screen'])(
   },
 );
 
-test.concurrent('a short pane outlives the loss of its screen file', async ({ client, instance }) => {
-  const pane = await printed(client, 'echo all there is');
-  await restart(instance, client, 'SIGTERM', () =>
-    rmSync(join(directoryOf(instance, pane), 'screen')),
-  );
-  const { stdout, stderr } = await instance.cli(['read', pane.id]);
-  expect(stdout).toBe('all there is\nEND\n');
-  expect(stderr).toContain('is missing');
-});
+test.concurrent(
+  'a short pane outlives the loss of its screen file',
+  async ({ client, instance }) => {
+    const pane = await printed(client, 'echo all there is');
+    await restart(instance, client, 'SIGTERM', () =>
+      rmSync(join(directoryOf(instance, pane), 'screen')),
+    );
+    const { stdout, stderr } = await instance.cli(['read', pane.id]);
+    expect(stdout).toBe('all there is\nEND\n');
+    expect(stderr).toContain('is missing');
+  },
+);
 
 test.concurrent(
   'damage to a history file costs the lines that it touches, and no other pane anything',
@@ -75,15 +78,18 @@ test.concurrent(
   },
 );
 
-test.concurrent('a pane whose every file is ruined can still be revived', async ({ client, instance }) => {
-  const pane = await printed(client, 'seq 100');
-  const next = await restart(instance, client, 'SIGTERM', () =>
-    filesIn(directoryOf(instance, pane)).forEach(HARMS.overwritten),
-  );
-  await next.pane(pane.id).revive({ program: 'echo', args: ['alive'] });
-  await next.pane(pane.id).waitFor(/^alive$/);
-  expect(filesIn(join(directoryOf(instance, pane), 'damaged'))).toHaveLength(4);
-});
+test.concurrent(
+  'a pane whose every file is ruined can still be revived',
+  async ({ client, instance }) => {
+    const pane = await printed(client, 'seq 100');
+    const next = await restart(instance, client, 'SIGTERM', () =>
+      filesIn(directoryOf(instance, pane)).forEach(HARMS.overwritten),
+    );
+    await next.pane(pane.id).revive({ program: 'echo', args: ['alive'] });
+    await next.pane(pane.id).waitFor(/^alive$/);
+    expect(filesIn(join(directoryOf(instance, pane), 'damaged'))).toHaveLength(4);
+  },
+);
 
 test.concurrent('files from a newer version are left untouched', async ({ client, instance }) => {
   const pane = await printed(client, 'seq 100');
@@ -119,12 +125,15 @@ test.concurrent(
   },
 );
 
-test.concurrent('torn settings and a torn record keep no backend from starting', async ({ client, instance }) => {
-  const { id } = await printed(client, 'true');
-  const next = await restart(instance, client, 'SIGTERM', () => {
-    writeFileSync(client.home.settings, '{"pers');
-    filesIn(client.home.run).forEach(HARMS.torn);
-  });
-  expect(await next.list()).toMatchObject([{ id }]);
-  expect(await warningsOf(next)).toEqual(['damaged:settings']);
-});
+test.concurrent(
+  'torn settings and a torn record keep no backend from starting',
+  async ({ client, instance }) => {
+    const { id } = await printed(client, 'true');
+    const next = await restart(instance, client, 'SIGTERM', () => {
+      writeFileSync(client.home.settings, '{"pers');
+      filesIn(client.home.run).forEach(HARMS.torn);
+    });
+    expect(await next.list()).toMatchObject([{ id }]);
+    expect(await warningsOf(next)).toEqual(['damaged:settings']);
+  },
+);

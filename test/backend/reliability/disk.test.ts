@@ -4,7 +4,20 @@ import type { Client } from 'everpane';
 import { expect } from 'vitest';
 import { type Instance, test } from '../../support/instance';
 import { linesOf, numbers, plainShell, recordEvents } from '../../support/panes';
-import {canMount, directoryOf, eventually, filesIn, limit, mustRun, needing, printed, restart, untilStored, warningsOf, withPrlimit} from './support';
+import {
+  canMount,
+  directoryOf,
+  eventually,
+  filesIn,
+  limit,
+  mustRun,
+  needing,
+  printed,
+  restart,
+  untilStored,
+  warningsOf,
+  withPrlimit,
+} from './support';
 
 const withMounts = needing('the right to mount a tmpfs', canMount());
 

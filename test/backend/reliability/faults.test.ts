@@ -10,50 +10,50 @@ import { eventually, printed } from './support';
 const frame = (kind: FrameKind, body: string, channel = 1) =>
   encodeFrame(kind, channel, Buffer.from(body));
 
-test.concurrent('a malformed message costs only its own connection', async ({
-  client,
-  instance,
-}) => {
-  const pane = await printed(client, 'true');
-  const bystander = await Viewer.drive(pane, 80, 24);
-  const malformed = [
-    Buffer.from('GET /hunter2 HTTP/1.1\r\n\r\n'),
-    frame(FrameKind.control, '{"hunter2', 0),
-    frame(FrameKind.control, '["hunter2"]', 0),
-    frame(FrameKind.control, 'null', 0),
-    control({ id: 1, method: 7 }),
-    control({ id: 1, method: 'list', params: 'hunter2' }),
-    control({ method: '$/cancelRequest' }),
-    frame(FrameKind.ack, 'x'),
-    frame(FrameKind.notice, 'hunter2'),
-    frame(FrameKind.notice, '{"type":"update","looking":"hunter2"}'),
-  ];
-  for (const bytes of malformed) {
-    const raw = await Raw.greeted(instance.home);
-    await raw.call('attach', { pane: pane.id, channel: 1 });
-    raw.socket.write(bytes);
-    await raw.closed;
-  }
-  bystander.attachment.write('unharmed\n');
-  await bystander.shows(/unharmed/);
-  await eventually(async () => (await pane.info()).clients).toBe(1);
-  expect(readFileSync(client.home.log, 'utf8')).not.toMatch(/hunter2|uncaught/);
-});
+test.concurrent(
+  'a malformed message costs only its own connection',
+  async ({ client, instance }) => {
+    const pane = await printed(client, 'true');
+    const bystander = await Viewer.drive(pane, 80, 24);
+    const malformed = [
+      Buffer.from('GET /hunter2 HTTP/1.1\r\n\r\n'),
+      frame(FrameKind.control, '{"hunter2', 0),
+      frame(FrameKind.control, '["hunter2"]', 0),
+      frame(FrameKind.control, 'null', 0),
+      control({ id: 1, method: 7 }),
+      control({ id: 1, method: 'list', params: 'hunter2' }),
+      control({ method: '$/cancelRequest' }),
+      frame(FrameKind.ack, 'x'),
+      frame(FrameKind.notice, 'hunter2'),
+      frame(FrameKind.notice, '{"type":"update","looking":"hunter2"}'),
+    ];
+    for (const bytes of malformed) {
+      const raw = await Raw.greeted(instance.home);
+      await raw.call('attach', { pane: pane.id, channel: 1 });
+      raw.socket.write(bytes);
+      await raw.closed;
+    }
+    bystander.attachment.write('unharmed\n');
+    await bystander.shows(/unharmed/);
+    await eventually(async () => (await pane.info()).clients).toBe(1);
+    expect(readFileSync(client.home.log, 'utf8')).not.toMatch(/hunter2|uncaught/);
+  },
+);
 
-test.concurrent('a wrong request gets an error, and keeps its connection', async ({
-  client,
-  instance,
-}) => {
-  const raw = await Raw.greeted(instance.home);
-  expect(await raw.call('constructor')).toMatchObject({ error: { code: -32601 } });
-  expect(await raw.call('spawn', { program: 7 })).toMatchObject({
-    error: { data: { code: 'InvalidArgument' } },
-  });
-  expect(await raw.call('status', { later: true })).toMatchObject({
-    result: { pid: client.backend.pid },
-  });
-  raw.socket.destroy();
-});
+test.concurrent(
+  'a wrong request gets an error, and keeps its connection',
+  async ({ client, instance }) => {
+    const raw = await Raw.greeted(instance.home);
+    expect(await raw.call('constructor')).toMatchObject({ error: { code: -32601 } });
+    expect(await raw.call('spawn', { program: 7 })).toMatchObject({
+      error: { data: { code: 'InvalidArgument' } },
+    });
+    expect(await raw.call('status', { later: true })).toMatchObject({
+      result: { pid: client.backend.pid },
+    });
+    raw.socket.destroy();
+  },
+);
 
 /** Makes Node throw in the backend when it is to write one word to a PTY, or another to a client. */
 const SABOTAGE = `

@@ -84,7 +84,9 @@ describe.each(versions)('what version %s left', (version) => {
     expect((await build.revive({ program: 'cat' })).interrupted).toBe('make  all');
 
     const next = await restart(instance, client);
-    expect(await next.pane(build.id).history()).toContain(expected[0].history.trimEnd());
+    // Its history is full, so the divider has pushed out the oldest lines.
+    const newest = expected[0].history.split('\n').slice(10).join('\n');
+    expect(await next.pane(build.id).history()).toContain(`${newest.trimEnd()}\nEverpane: `);
     expect(await warningsOf(next)).toEqual([]);
   });
 });

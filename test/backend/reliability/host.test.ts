@@ -6,7 +6,15 @@ import { expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers } from '../../support/panes';
 import { untilGone } from '../../support/processes';
-import { backendsOf, eventually, filesIn, printed, restart, untilStored, warningsOf } from './support';
+import {
+  backendsOf,
+  eventually,
+  filesIn,
+  printed,
+  restart,
+  untilStored,
+  warningsOf,
+} from './support';
 
 const remove = (path: string) => rmSync(path, { recursive: true, maxRetries: 5 });
 
@@ -37,38 +45,42 @@ test.concurrent.for([
   });
 });
 
-test.concurrent('a client that comes just as the socket goes finds the same backend', async ({
-  client,
-  instance,
-}) => {
-  remove(client.backend.socket);
-  expect((await instance.connect({ start: false })).backend.pid).toBe(client.backend.pid);
-  remove(client.backend.socket);
-  expect((await instance.connect()).backend.pid).toBe(client.backend.pid);
-});
+test.concurrent(
+  'a client that comes just as the socket goes finds the same backend',
+  async ({ client, instance }) => {
+    remove(client.backend.socket);
+    expect((await instance.connect({ start: false })).backend.pid).toBe(client.backend.pid);
+    remove(client.backend.socket);
+    expect((await instance.connect()).backend.pid).toBe(client.backend.pid);
+  },
+);
 
-test.concurrent('a backend with nothing running goes when its directory is deleted', async ({
-  client,
-  instance,
-}) => {
-  renameSync(instance.home, join(instance.scratch, 'trash'));
-  await untilGone(client.backend.pid);
-  expect(existsSync(instance.home)).toBe(false);
-});
+test.concurrent(
+  'a backend with nothing running goes when its directory is deleted',
+  async ({ client, instance }) => {
+    renameSync(instance.home, join(instance.scratch, 'trash'));
+    await untilGone(client.backend.pid);
+    expect(existsSync(instance.home)).toBe(false);
+  },
+);
 
-test.concurrent('a backend whose place was taken warns, and takes it back later', async ({
-  client,
-  instance,
-}) => {
-  const pane = await printed(client, 'true');
-  process.kill(client.backend.pid, 'SIGSTOP');
-  remove(client.home.run);
-  const rival = await instance.connect().finally(() => process.kill(client.backend.pid, 'SIGCONT'));
-  await eventually(() => warningsOf(client)).toEqual(['socket']);
-  await rival.shutdown();
-  await eventually(() => warningsOf(client)).toEqual([]);
-  expect(await (await instance.connect()).pane(pane.id).info()).toMatchObject({ state: 'running' });
-});
+test.concurrent(
+  'a backend whose place was taken warns, and takes it back later',
+  async ({ client, instance }) => {
+    const pane = await printed(client, 'true');
+    process.kill(client.backend.pid, 'SIGSTOP');
+    remove(client.home.run);
+    const rival = await instance
+      .connect()
+      .finally(() => process.kill(client.backend.pid, 'SIGCONT'));
+    await eventually(() => warningsOf(client)).toEqual(['socket']);
+    await rival.shutdown();
+    await eventually(() => warningsOf(client)).toEqual([]);
+    expect(await (await instance.connect()).pane(pane.id).info()).toMatchObject({
+      state: 'running',
+    });
+  },
+);
 
 test('many clients that start at once get one backend, also after a crash', async ({
   instance,
@@ -99,7 +111,7 @@ test.concurrent(
     try {
       const leftAlone = { code: 'BackendUnavailable', message: expect.stringContaining(`${pid}`) };
       await expect(instance.connect({ timeoutMs: 500 })).rejects.toMatchObject(leftAlone);
-      for (let accepted = true; accepted; ) {
+      for (let accepted = true; accepted;) {
         accepted = await new Promise((resolve) =>
           queued.push(dial(socket, () => resolve(true)).on('error', () => resolve(false))),
         );
@@ -120,18 +132,18 @@ test.concurrent(
   },
 );
 
-test.concurrent("after a reboot, a program that has the old backend's pid is left alone", async ({
-  client,
-  instance,
-}) => {
-  const [record] = filesIn(client.home.run);
-  const next = await restart(instance, client, 'SIGKILL', () => {
-    const endpoint = JSON.parse(readFileSync(record, 'utf8'));
-    writeFileSync(record, JSON.stringify({ ...endpoint, pid: process.pid }));
-  });
-  expect(next.backend.pid).not.toBe(client.backend.pid);
-  expect(existsSync(client.backend.socket)).toBe(false);
-});
+test.concurrent(
+  "after a reboot, a program that has the old backend's pid is left alone",
+  async ({ client, instance }) => {
+    const [record] = filesIn(client.home.run);
+    const next = await restart(instance, client, 'SIGKILL', () => {
+      const endpoint = JSON.parse(readFileSync(record, 'utf8'));
+      writeFileSync(record, JSON.stringify({ ...endpoint, pid: process.pid }));
+    });
+    expect(next.backend.pid).not.toBe(client.backend.pid);
+    expect(existsSync(client.backend.socket)).toBe(false);
+  },
+);
 
 test.concurrent('doctor makes nothing, and finds a sound instance sound', async ({ instance }) => {
   const before = await instance.cli(['doctor']);

@@ -25,16 +25,16 @@ test('one pane too many is refused, until another has ended', async ({ client })
   await expect(first.revive()).rejects.toMatchObject(refusal(LIMITS.panes));
 });
 
-test.concurrent('one client too many is refused, until another has left', async ({
-  client,
-  instance,
-}) => {
-  await times(LIMITS.connections - 1, () => instance.connect());
-  await expect(instance.connect()).rejects.toMatchObject(refusal(LIMITS.connections));
-  expect((await instance.cli(['doctor'])).stdout).toContain('already has 256 clients');
-  client.disconnect();
-  await eventually(async () => (await instance.cli(['status'])).code).toBe(0);
-});
+test.concurrent(
+  'one client too many is refused, until another has left',
+  async ({ client, instance }) => {
+    await times(LIMITS.connections - 1, () => instance.connect());
+    await expect(instance.connect()).rejects.toMatchObject(refusal(LIMITS.connections));
+    expect((await instance.cli(['doctor'])).stdout).toContain('already has 256 clients');
+    client.disconnect();
+    await eventually(async () => (await instance.cli(['status'])).code).toBe(0);
+  },
+);
 
 test.concurrent('connections that say nothing keep no client out', async ({ client, instance }) => {
   const silent = Array.from({ length: LIMITS.connections + 20 }, () => new Raw(instance.home));
@@ -43,21 +43,22 @@ test.concurrent('connections that say nothing keep no client out', async ({ clie
   for (const { socket } of silent) socket.destroy();
 });
 
-test.concurrent('too many attachments or calls on one connection are refused', async ({
-  client,
-}) => {
-  const pane = await printed(client, 'true');
-  const attachments = await times(LIMITS.channels, () => pane.attach({ defer: true }));
-  await expect(pane.attach()).rejects.toMatchObject(refusal(LIMITS.channels));
-  for (const attachment of attachments) attachment.detach();
+test.concurrent(
+  'too many attachments or calls on one connection are refused',
+  async ({ client }) => {
+    const pane = await printed(client, 'true');
+    const attachments = await times(LIMITS.channels, () => pane.attach({ defer: true }));
+    await expect(pane.attach()).rejects.toMatchObject(refusal(LIMITS.channels));
+    for (const attachment of attachments) attachment.detach();
 
-  const { pid } = await pane.info();
-  const waits = times(LIMITS.pendingRequests, () => pane.wait());
-  await expect(pane.info()).rejects.toMatchObject(refusal(LIMITS.pendingRequests));
-  process.kill(pid);
-  await waits;
-  expect(await pane.info()).toMatchObject({ signal: 'SIGTERM' });
-});
+    const { pid } = await pane.info();
+    const waits = times(LIMITS.pendingRequests, () => pane.wait());
+    await expect(pane.info()).rejects.toMatchObject(refusal(LIMITS.pendingRequests));
+    process.kill(pid);
+    await waits;
+    expect(await pane.info()).toMatchObject({ signal: 'SIGTERM' });
+  },
+);
 
 test.concurrent('input past the limit is refused without waiting', async ({ client }) => {
   const pane = await client.spawn({ program: 'sh', args: ['-c', 'stty raw; echo up; sleep 600'] });
@@ -90,7 +91,9 @@ test.concurrent('a frame past the limit is refused at its header', async ({ clie
   header.writeUInt32BE(LIMITS.frameBytes + 1, 5);
   raw.socket.write(header);
   await raw.closed;
-  await eventually(() => readFileSync(client.home.log, 'utf8')).toMatch(/over the limit of 4194304/);
+  await eventually(() => readFileSync(client.home.log, 'utf8')).toMatch(
+    /over the limit of 4194304/,
+  );
 });
 
 /** Spawns until the system refuses, which must harm no other pane and leave nothing behind. */
@@ -113,12 +116,15 @@ async function exhaust(client, room: number) {
 
 // A pane takes two descriptors, so the second limit runs out between them.
 for (const spare of [10, 11]) {
-  withPrlimit(`with ${spare} descriptors to spare, only the last spawn fails`, async ({ client }) => {
-    await client.configure({ persist: false });
-    await (await printed(client, 'true')).close();
-    limit(client.backend.pid, 'nofile', descriptorCount(client.backend.pid) + spare);
-    await exhaust(client, spare);
-  });
+  withPrlimit(
+    `with ${spare} descriptors to spare, only the last spawn fails`,
+    async ({ client }) => {
+      await client.configure({ persist: false });
+      await (await printed(client, 'true')).close();
+      limit(client.backend.pid, 'nofile', descriptorCount(client.backend.pid) + spare);
+      await exhaust(client, spare);
+    },
+  );
 }
 
 /** Runs a command in a mount namespace of its own, where there are only three PTYs. */

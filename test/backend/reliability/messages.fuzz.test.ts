@@ -9,7 +9,16 @@ import { Raw, control } from '../../support/raw';
 import { eventually, printed } from './support';
 
 /** These would rightly end the pane or the backend, or start whatever program they were given. */
-const EFFECTIVE = ['shutdown', 'close', 'signal', 'spawn', 'revive', 'write', 'run', 'authenticate'];
+const EFFECTIVE = [
+  'shutdown',
+  'close',
+  'signal',
+  'spawn',
+  'revive',
+  'write',
+  'run',
+  'authenticate',
+];
 
 const small = fc.integer({ min: -1, max: 40 });
 const value = fc.oneof(
@@ -18,7 +27,17 @@ const value = fc.oneof(
   fc.record({ cols: small, rows: small }),
   fc.jsonValue({ maxDepth: 2 }),
 );
-const FIELDS = ['channel', 'size', 'from', 'lines', 'meta', 'mayLease', 'claim', 'appearance', 'id'];
+const FIELDS = [
+  'channel',
+  'size',
+  'from',
+  'lines',
+  'meta',
+  'mayLease',
+  'claim',
+  'appearance',
+  'id',
+];
 const fields = fc.dictionary(fc.constantFrom(...FIELDS), value, { maxKeys: 3 });
 const method = fc.constantFrom(
   ...Object.keys(METHODS).filter((name) => !EFFECTIVE.includes(name)),
@@ -44,25 +63,28 @@ function messagesTo(pane: string) {
   );
 }
 
-test('no run of messages harms the backend or a pane', FUZZ_OPTIONS, async ({
-  client,
-  instance,
-}) => {
-  const pane = await printed(client, 'seq 100');
-  const property = fc.asyncProperty(
-    fc.boolean(),
-    fc.array(messagesTo(pane.id)),
-    async (greets, messages) => {
-      const raw = greets ? await Raw.greeted(instance.home) : new Raw(instance.home);
-      if (greets) await raw.call('attach', { pane: pane.id, channel: 1, mayLease: true });
-      for (const message of messages) raw.socket.write(message);
-      await raw.call('status');
-      raw.socket.destroy();
-      expect(await pane.info()).toMatchObject({ state: 'running' });
-      expect(readFileSync(client.home.log, 'utf8')).not.toMatch(/\] (?!dropped a client).*Error at/);
-    },
-  );
-  await fc.assert(property, fuzzParameters(300));
-  await eventually(async () => (await client.status()).connections).toBe(1);
-  expect((await pane.info()).clients).toBe(0);
-});
+test(
+  'no run of messages harms the backend or a pane',
+  FUZZ_OPTIONS,
+  async ({ client, instance }) => {
+    const pane = await printed(client, 'seq 100');
+    const property = fc.asyncProperty(
+      fc.boolean(),
+      fc.array(messagesTo(pane.id)),
+      async (greets, messages) => {
+        const raw = greets ? await Raw.greeted(instance.home) : new Raw(instance.home);
+        if (greets) await raw.call('attach', { pane: pane.id, channel: 1, mayLease: true });
+        for (const message of messages) raw.socket.write(message);
+        await raw.call('status');
+        raw.socket.destroy();
+        expect(await pane.info()).toMatchObject({ state: 'running' });
+        expect(readFileSync(client.home.log, 'utf8')).not.toMatch(
+          /\] (?!dropped a client).*Error at/,
+        );
+      },
+    );
+    await fc.assert(property, fuzzParameters(300));
+    await eventually(async () => (await client.status()).connections).toBe(1);
+    expect((await pane.info()).clients).toBe(0);
+  },
+);

@@ -38,7 +38,9 @@ const withOther = needing(
 
 /** Runs JavaScript as the second account, and gives what it prints. */
 function asOther(source: string, ...args: string[]) {
-  return spawnSync(process.execPath, ['-e', source, ...args], OTHER).stdout.toString().trim();
+  return spawnSync(process.execPath, ['-e', source, ...args], OTHER)
+    .stdout.toString()
+    .trim();
 }
 const CONNECT = `net.connect(process.argv[1], () => { console.log('connected'); process.exit(); })
   .on('error', (error) => console.log(error.code))`;
@@ -97,7 +99,9 @@ withOther("another user's symlink is not followed", async ({ instance }) => {
 
 withOther("another user's pane is not listed", async ({ client, instance }) => {
   const pane = await printed(client, 'true');
-  const next = await restart(instance, client, 'SIGTERM', () => theirs(directoryOf(instance, pane)));
+  const next = await restart(instance, client, 'SIGTERM', () =>
+    theirs(directoryOf(instance, pane)),
+  );
   expect(await next.list()).toEqual([]);
   expect(await warningsOf(next)).toEqual([`unreadable:${pane.id}`]);
 });
@@ -133,13 +137,18 @@ withOther("a socket in another user's directory is never dialled", async ({ inst
   }
 });
 
-test.concurrent('a listener that lacks the secret is told nothing', async ({ client, instance }) => {
-  await client.shutdown();
-  await untilGone(client.backend.pid);
-  const { server, heard } = await impostorAt(client.backend.socket);
-  await expect(instance.connect().finally(() => server.close())).rejects.toThrow('not your backend');
-  expect(String(Buffer.concat(heard)).match(/"method":"\w+"/g)).toEqual(['"method":"hello"']);
-});
+test.concurrent(
+  'a listener that lacks the secret is told nothing',
+  async ({ client, instance }) => {
+    await client.shutdown();
+    await untilGone(client.backend.pid);
+    const { server, heard } = await impostorAt(client.backend.socket);
+    await expect(instance.connect().finally(() => server.close())).rejects.toThrow(
+      'not your backend',
+    );
+    expect(String(Buffer.concat(heard)).match(/"method":"\w+"/g)).toEqual(['"method":"hello"']);
+  },
+);
 
 test.concurrent('a client that lacks the secret is told nothing', async ({ client, instance }) => {
   await printed(client, 'true');

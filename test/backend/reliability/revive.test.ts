@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
 import { Viewer } from '../../support/viewer';
-import {contentOf, directoryOf, eventually, printed, restart, warningsOf} from './support';
+import { contentOf, directoryOf, eventually, printed, restart, warningsOf } from './support';
 
 const DIVIDER = /^Everpane: .* a new shell$/;
 const running = (source: string) => ({ program: 'sh', args: ['-c', `${source}; exec cat`] });
@@ -30,17 +30,20 @@ test.concurrent(
   },
 );
 
-test.concurrent('a directory that has gone gives way to its parent, and says so', async ({ client, instance }) => {
-  const cwd = join(instance.scratch, 'gone');
-  mkdirSync(cwd);
-  const { id } = await plainShell(client, { cwd, size: { cols: 200, rows: 24 } });
-  const next = await restart(instance, client, 'SIGTERM', () => rmSync(cwd, { recursive: true }));
-  expect(await next.pane(id).revive(running('true'))).toMatchObject({
-    missingDirectory: cwd,
-    pane: { cwd: instance.scratch },
-  });
-  expect(await next.pane(id).screen()).toContain(`gone is gone, so it starts in`);
-});
+test.concurrent(
+  'a directory that has gone gives way to its parent, and says so',
+  async ({ client, instance }) => {
+    const cwd = join(instance.scratch, 'gone');
+    mkdirSync(cwd);
+    const { id } = await plainShell(client, { cwd, size: { cols: 200, rows: 24 } });
+    const next = await restart(instance, client, 'SIGTERM', () => rmSync(cwd, { recursive: true }));
+    expect(await next.pane(id).revive(running('true'))).toMatchObject({
+      missingDirectory: cwd,
+      pane: { cwd: instance.scratch },
+    });
+    expect(await next.pane(id).screen()).toContain(`gone is gone, so it starts in`);
+  },
+);
 
 test.concurrent(
   'the command that was running is offered exactly as typed, and is not run',
@@ -52,7 +55,9 @@ test.concurrent(
     await pane.write(`${typed}\n`);
     await pane.waitFor(/^a;b/);
     await eventually(() => contentOf(directoryOf(instance, pane))).toMatch(/"commandLine":"/);
-    await eventually(() => existsSync(join(directoryOf(instance, pane), 'pane.json.new'))).toBe(false);
+    await eventually(() => existsSync(join(directoryOf(instance, pane), 'pane.json.new'))).toBe(
+      false,
+    );
     const next = await restart(instance, client, 'SIGKILL');
     rmSync(join(instance.scratch, 'ran é'));
 
@@ -67,12 +72,15 @@ test.concurrent(
   },
 );
 
-test.concurrent('a program that was not a shell is offered as a command line', async ({ client, instance }) => {
-  const { id } = await client.spawn({ program: 'tail', args: ['-f', '/dev/null', "it's"] });
-  const next = await restart(instance, client);
-  const { interrupted } = await next.pane(id).revive(running('true'));
-  expect(interrupted).toBe(String.raw`tail -f /dev/null 'it'\''s'`);
-});
+test.concurrent(
+  'a program that was not a shell is offered as a command line',
+  async ({ client, instance }) => {
+    const { id } = await client.spawn({ program: 'tail', args: ['-f', '/dev/null', "it's"] });
+    const next = await restart(instance, client);
+    const { interrupted } = await next.pane(id).revive(running('true'));
+    expect(interrupted).toBe(String.raw`tail -f /dev/null 'it'\''s'`);
+  },
+);
 
 test.concurrent(
   'a pane can be revived again and again, at any size, and keeps each line once',
@@ -91,7 +99,10 @@ test.concurrent(
       client = await restart(instance, client);
       const pane = client.pane(id);
       const [from, to] = [100 * round + 101, 100 * round + 200];
-      await pane.revive({ ...running(`seq ${from} ${to}; echo end${round}`), size: { cols, rows } });
+      await pane.revive({
+        ...running(`seq ${from} ${to}; echo end${round}`),
+        size: { cols, rows },
+      });
       await pane.waitFor(new RegExp(`^end${round}$`));
       // This pulls stored lines back onto the screen, or pushes others off it.
       await pane.resize({ cols: cols + 7, rows: round % 2 ? rows + 150 : 3 });
@@ -125,12 +136,15 @@ test.concurrent(
   },
 );
 
-test.concurrent('a revival that cannot start leaves the pane as it was', async ({ client, instance }) => {
-  const pane = await script(client, 'echo last words; exit 4');
-  await pane.wait();
-  const program = join(instance.scratch, 'plain');
-  writeFileSync(program, '');
-  await expect(pane.revive({ program })).rejects.toMatchObject({ code: 'ProgramNotFound' });
-  expect(await pane.info()).toMatchObject({ state: 'exited', exitCode: 4 });
-  expect(await pane.screen()).toBe('last words\n');
-});
+test.concurrent(
+  'a revival that cannot start leaves the pane as it was',
+  async ({ client, instance }) => {
+    const pane = await script(client, 'echo last words; exit 4');
+    await pane.wait();
+    const program = join(instance.scratch, 'plain');
+    writeFileSync(program, '');
+    await expect(pane.revive({ program })).rejects.toMatchObject({ code: 'ProgramNotFound' });
+    expect(await pane.info()).toMatchObject({ state: 'exited', exitCode: 4 });
+    expect(await pane.screen()).toBe('last words\n');
+  },
+);

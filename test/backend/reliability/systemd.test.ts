@@ -25,7 +25,13 @@ async function startUnder(instance: Instance, group: string, files: object, prog
   const foretold = await doctor();
   expect(await instance.cli(['new', '--', 'cat'], { env })).toMatchObject({ code: 0 });
   const client = await instance.connect();
-  return { root, client, doctor, foretold, calls: existsSync(calls) && readFileSync(calls, 'utf8') };
+  return {
+    root,
+    client,
+    doctor,
+    foretold,
+    calls: existsSync(calls) && readFileSync(calls, 'utf8'),
+  };
 }
 
 onLinux("the backend leaves the editor's unit", async ({ instance }) => {
@@ -45,11 +51,14 @@ for (const [how, program] of [
   ['fails', 'echo Failed to connect to bus >&2; exit 1'],
   ['hangs', 'while kill -0 $PPID; do sleep 0.2; done'],
 ]) {
-  onLinux(`if systemd-run ${how}, the backend starts where it is and warns`, async ({ instance }) => {
-    const { doctor, calls } = await startUnder(instance, EDITOR, LINGER, program);
-    expect(calls.match(/\n/g)).toHaveLength(1);
-    expect(await doctor()).toContain('when app-code-77.scope stops');
-  });
+  onLinux(
+    `if systemd-run ${how}, the backend starts where it is and warns`,
+    async ({ instance }) => {
+      const { doctor, calls } = await startUnder(instance, EDITOR, LINGER, program);
+      expect(calls.match(/\n/g)).toHaveLength(1);
+      expect(await doctor()).toContain('when app-code-77.scope stops');
+    },
+  );
 }
 
 onLinux('it stays in a service, and warns, where a scope would not last', async ({ instance }) => {

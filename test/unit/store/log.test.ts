@@ -21,7 +21,8 @@ test('the log stays near a megabyte, and keeps its newest lines', () => {
 
 test('a fault that repeats is logged once, by its place and without its message', () => {
   const { log, text } = newLog();
-  for (let turn = 0; turn < 9; turn++) log.fault('output', new RangeError('hunter2\n    at hunter2'));
+  for (let turn = 0; turn < 9; turn++)
+    log.fault('output', new RangeError('hunter2\n    at hunter2'));
   expect(text()).toMatch(/^[^\n]* output: RangeError at [^\n]*log\.test\.ts[^\n]*\n$/);
   expect(text()).not.toContain('hunter2');
 });

@@ -113,7 +113,17 @@ describe("a pane's files", FUZZ_OPTIONS, () => {
   });
 
   test('can hold any records at all, and still give a terminal that asks a client nothing', () => {
-    const pieces = ['a', 'é', '\r\n', '\n', '\x1b[6n', '\x1b[c', '\x1b]52;c;?\x07', '\x1b[', '\x1b'];
+    const pieces = [
+      'a',
+      'é',
+      '\r\n',
+      '\n',
+      '\x1b[6n',
+      '\x1b[c',
+      '\x1b]52;c;?\x07',
+      '\x1b[',
+      '\x1b',
+    ];
     const body = fc.oneof(
       fc.array(fc.constantFrom(...pieces)).map((parts) => Buffer.from(parts.join(''))),
       fc.uint8Array().map((bytes) => Buffer.from(bytes)),
