@@ -1,10 +1,11 @@
 import type { BackendEvent } from '../protocol/events';
 import type { BackendInfo } from '../protocol/handshake';
-import { type Home, resolvePath } from '../protocol/home';
+import type { Home } from '../protocol/home';
 import type { BackendStatus } from '../protocol/methods';
 import type { Meta, Origin, PaneInfo, Settings } from '../protocol/pane';
 import type { HistoryLimits } from '../protocol/terminal';
 import type { Cancellable, Connection } from './connection';
+import { startingDirectory } from './directory';
 import { Pane } from './pane';
 import { type ProgramOptions, describeProgram, enclosingPane } from './program';
 import { type SearchHit, type SearchOptions, search } from './search';
@@ -43,7 +44,7 @@ export class Client {
     const { cwd = '.', name, origin = 'cli', workspace, meta, history } = options;
     const { id } = await this.connection.request('spawn', {
       ...describeProgram(this.home, options),
-      cwd: resolvePath(cwd),
+      cwd: startingDirectory(cwd),
       parent: origin === 'cli' ? enclosingPane(this.home) : undefined,
       name,
       origin,

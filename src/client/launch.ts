@@ -4,6 +4,7 @@ import { join, parse } from 'node:path';
 import { EverpaneError, messageOf } from '../protocol/errors';
 import type { Home } from '../protocol/home';
 import { systemdPeril } from '../protocol/systemd';
+import { inheritableDescriptors } from './descriptors';
 import { withoutHostVariables, withoutOuterHandles } from './environment';
 import { installRuntime } from './runtime';
 import { type Command, inOwnScope } from './systemd';
@@ -73,13 +74,16 @@ function backendCommand(home: Home): Command {
 function spawnDetached(home: Home, { program, args, env }: Command): ChildProcess {
   // Whatever Node itself says about a crash belongs in the log.
   const log = openSync(home.log, 'a', 0o600);
+  // Node cannot close a descriptor for the child, but it can put another in its place.
+  const replaced = new Set([1, 2, ...inheritableDescriptors()]);
+  const length = Math.max(...replaced) + 1;
   try {
     return spawn(program, args, {
       cwd: parse(home.root).root,
       env,
       detached: true,
       windowsHide: true,
-      stdio: ['ignore', log, log],
+      stdio: Array.from({ length }, (_, at) => (replaced.has(at) ? log : 'ignore')),
     });
   } finally {
     closeSync(log);

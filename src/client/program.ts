@@ -1,11 +1,10 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import type { Home } from '../protocol/home';
-import { locateHome } from '../protocol/home';
+import { readBuild } from '../protocol/build';
+import { type Home, locateHome } from '../protocol/home';
 import type { ParamsIn } from '../protocol/methods';
 import type { Links } from '../protocol/pane';
 import type { Size } from '../protocol/terminal';
-import { readBuild } from '../protocol/build';
-import { existsSync, realpathSync } from 'node:fs';
 import {
   type Environment,
   type EnvironmentOverlay,
@@ -39,7 +38,7 @@ export function enclosingPane(home: Home): string | undefined {
   return sameInstance ? process.env.EVERPANE_PANE : undefined;
 }
 
-/** Fills in the program and the whole environment, which the backend never takes from its own. */
+/** Fills in the program, the whole environment and the umask, since the backend's own go stale. */
 export function describeProgram(
   home: Home,
   options: ProgramOptions,
@@ -59,7 +58,8 @@ export function describeProgram(
   const { program = defaultShell(env), args, size, links } = options;
   // Terminals on macOS start a login shell, and users' files there count on it.
   const login = options.program === undefined && process.platform === 'darwin';
-  return { program, size, links, ...(args ? { args, env } : withMarks(program, env, login)) };
+  const launch = args ? { args, env } : withMarks(program, env, login);
+  return { ...launch, program, size, links, umask: process.umask() };
 }
 
 function defaultShell(env: Environment): string {

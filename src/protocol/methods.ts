@@ -46,6 +46,8 @@ const launch = {
   args: v.optional(v.array(systemString), []),
   /** The whole environment. The backend adds `EVERPANE_*`, and puts the CLI on `PATH`. */
   env: v.record(variableName, systemString),
+  /** The default is the backend's own, which is that of whichever client started it. */
+  umask: v.optional(wholeNumber('A umask', 0, 0o777)),
   size: v.optional(sizeSchema),
   links: v.optional(linksSchema, {}),
 };

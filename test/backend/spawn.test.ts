@@ -1,8 +1,17 @@
-import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test } from '../support/instance';
+import { DIST, type Instance, test } from '../support/instance';
 import { linesOf, script } from '../support/panes';
+
+/** Runs a bash script in which `everpane` is the test's instance, and gives all that it printed. */
+function bash(instance: Instance, source: string) {
+  const setUp = 'exec 2>&1; node=$0 cli=$1; everpane() { "$node" "$cli" "$@"; }';
+  const args = ['-c', `${setUp}; ${source}`, process.execPath, join(DIST, 'cli.js')];
+  const { env, scratch: cwd } = instance;
+  return execFileSync('bash', args, { env, cwd, encoding: 'utf8', timeout: 30_000 });
+}
 
 test('arguments reach the program as they are, with no shell between', async ({ client }) => {
   const args = ['a b', '$HOME', '`id`;', '*', 'é"\'', ''];
@@ -47,6 +56,49 @@ test('what cannot start is a typed error, and leaves no pane', async ({ client, 
     /at most 1000000/,
   );
   expect(await client.list()).toEqual([]);
+});
+
+test('a script whose interpreter is missing is a typed error too', async ({ client, instance }) => {
+  const start = (text: string) => {
+    const program = join(instance.scratch, 'script');
+    writeFileSync(program, text, { mode: 0o755 });
+    return client.spawn({ program }).then(
+      async (pane) => (await pane.wait()).exitCode,
+      ({ code, message }) => `${code}: ${message}`,
+    );
+  };
+  expect(await start('#!/gone/python -u\n')).toMatch(/^ProgramNotFound: .* needs \/gone\/python,/);
+  expect(await start('#!/bin/sh\r\nexit 4\r\n')).toMatch(/^ProgramNotFound: .*CRLF/);
+  expect(await start('#! /bin/sh -e\nexit 4\n')).toBe(4);
+});
+
+test("a pane starts in its client's directory, as the shell spells it", ({ instance }) => {
+  mkdirSync(join(instance.scratch, 'a/real'), { recursive: true });
+  symlinkSync('a/real', join(instance.scratch, 'link'));
+  const printed = bash(
+    instance,
+    `start() { id=$(everpane new "$@" -- sh -c pwd) && everpane wait $id --for .; }
+    cd link; start; start --cwd ..; rmdir ~/a/real; start; start --cwd '~'`,
+  );
+  expect(linesOf(printed)).toEqual([
+    join(instance.scratch, 'link'),
+    join(instance.scratch, 'a'),
+    expect.stringContaining('the current directory, which has been deleted'),
+    instance.scratch,
+  ]);
+});
+
+test("a pane has its client's umask, whoever started the backend", ({ instance }) => {
+  const source = `for mask in 077 002; do
+    umask $mask; everpane wait $(everpane new -- sh -c umask) --for .
+  done`;
+  expect(bash(instance, source)).toBe('0077\n0002\n');
+});
+
+test('the backend keeps no pipe or lock of the script that started it', ({ instance }) => {
+  // The pipeline ends only once nothing holds descriptor 200.
+  const source = 'everpane new -- cat 200>&1 >/dev/null | cat; echo done';
+  expect(bash(instance, source)).toBe('done\n');
 });
 
 test("a program is looked for on the pane's own PATH", async ({ client, instance }) => {

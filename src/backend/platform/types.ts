@@ -8,6 +8,7 @@ export interface PtyLaunch {
   cwd: string;
   env: Record<string, string>;
   size: Size;
+  umask?: number;
 }
 
 export interface PtyListener {

@@ -1,18 +1,15 @@
-import { accessSync, constants, mkdtempSync, statSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { EverpaneError } from '../../protocol/errors';
+import { join } from 'node:path';
 import { launchdIsOutOfReach } from './launchd';
 import { loadUnixBinding } from './node-pty';
 import type { ProcessTable } from './process-table';
-import type { Platform, PtyLaunch } from './types';
+import type { Platform } from './types';
+import { checkProgram } from './unix-program';
 import { UnixPty } from './unix-pty';
 
 /** A socket's path holds 103 bytes on macOS. This leaves room for the longest name that we add. */
 const DIRECTORY_BYTES = 103 - 24;
-
-/** What `execvp` searches when there is no PATH. */
-const DEFAULT_PATH = '/usr/bin:/bin';
 
 export function unixPlatform(table: ProcessTable): Platform {
   const binding = loadUnixBinding();
@@ -20,11 +17,10 @@ export function unixPlatform(table: ProcessTable): Platform {
     socketsAreFiles: true,
     spawn(launch, listener) {
       checkProgram(launch);
-      return new UnixPty(
-        binding,
-        table,
-        { ...launch, env: { ...launch.env, PWD: launch.cwd } },
-        listener,
+      const env = { ...launch.env, PWD: launch.cwd };
+      return withUmask(
+        launch.umask,
+        () => new UnixPty(binding, table, { ...launch, env }, listener),
       );
     },
     identityOf: (pid) => table.entry(pid)?.started,
@@ -41,23 +37,13 @@ export function unixPlatform(table: ProcessTable): Platform {
   };
 }
 
-/** A failed `exec` would only show as a pane that printed one line and exited. */
-function checkProgram({ program, cwd, env }: PtyLaunch): void {
-  const isPath = program.includes('/');
-  const files = (isPath ? [''] : (env.PATH ?? DEFAULT_PATH).split(':'))
-    .map((directory) => resolve(cwd, directory, program))
-    .filter((file) => allows(file, constants.F_OK));
-  if (files.some((file) => allows(file, constants.X_OK) && statSync(file).isFile())) return;
-  const missing = isPath ? 'there is no such file' : 'not found on PATH';
-  const cause = files[0] ? `${files[0]} is not an executable file` : missing;
-  throw new EverpaneError('ProgramNotFound', `Cannot start "${program}": ${cause}.`);
-}
-
-function allows(file: string, mode: number): boolean {
+/** A child can only inherit its mask. The backend's own files are private under any. */
+function withUmask<T>(mask: number | undefined, start: () => T): T {
+  if (mask === undefined) return start();
+  const own = process.umask(mask);
   try {
-    accessSync(file, mode);
-    return true;
-  } catch {
-    return false;
+    return start();
+  } finally {
+    process.umask(own);
   }
 }
