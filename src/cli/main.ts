@@ -4,6 +4,7 @@ import { codeOf, messageOf } from '../protocol/errors';
 import { printable } from '../protocol/text';
 import { COMMANDS } from './commands';
 import { EXIT } from './exit';
+import { note } from './output';
 
 const OVERVIEW = `
 PANE is an id, a name that only one pane has, or "." inside a pane.
@@ -14,28 +15,44 @@ Examples:
   everpane wait web --for 'Listening on'
   everpane attach web`;
 
+/** Commander's commonest complaints are about text that was not meant as an option or as two words. */
+const HINTS = [
+  [/^error: unknown option .*\n$/, 'If it is not meant as one, put -- before it.'],
+  [/^error: too many arguments/, 'Put quotes around text that has spaces.'],
+] as const;
+
 const program = new Command('everpane')
   .description('Terminals that outlive the editor.')
   .version(readBuild().version)
   .addHelpText('after', OVERVIEW)
   .enablePositionalOptions()
   .showHelpAfterError('Add --help to see the usage.')
-  .configureOutput({
-    outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
-  })
+  .configureOutput({ outputError: (text, write) => write(usageError(text)) })
   .exitOverride();
 
 for (const declare of COMMANDS) declare(program);
 
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on('error', (error) => (codeOf(error) === 'EPIPE' ? process.exit() : fail(error)));
+process.stdout.on('error', (error) => {
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (codeOf(error) !== 'EPIPE') fail(error);
+  process.exit();
+});
+
+function usageError(text: string): string {
+  const hint = HINTS.find(([complaint]) => complaint.test(text))?.[1];
+  const lines = text
+    .replace(/^error:/, 'everpane:')
+    .split('\n')
+    .map(printable);
+  return `${lines.join('\n')}${hint ? `${hint}\n` : ''}`;
+}
 
 function fail(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
     return;
   }
-  console.error(`everpane: ${printable(messageOf(error))}`);
+  note(messageOf(error));
   process.exitCode = codeOf(error) === 'InvalidArgument' ? EXIT.usage : EXIT.error;
 }
 

@@ -44,20 +44,3 @@ const LISTED = [
 export function listed(pane: PaneInfo): object {
   return Object.fromEntries(LISTED.map((field) => [field, pane[field]]));
 }
-
-/** Aligned columns, in which every cell is plain text. */
-export function table(rows: string[][]): string {
-  const cells = rows.map((row) => row.map(printable));
-  const widths = (cells[0] ?? []).map((_, column) =>
-    Math.max(...cells.map((row) => row[column]?.length ?? 0)),
-  );
-  return cells
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join('  ')
-          .trimEnd()}\n`,
-    )
-    .join('');
-}

@@ -4,12 +4,15 @@ import { EverpaneError, codeOf, messageOf } from '../protocol/errors';
 /** A sound pattern gets through a page of text in a few milliseconds. */
 const PATTERN_TIME_MS = 1000;
 
+/** Without the `u` flag, `\p{L}` is plain text and an emoji is two characters. With it, `\-` is an error. */
+const NEEDS_UNICODE = /\\[pPu]\{|[\ud800-\udbff]/;
+
 let sandbox: { script: Script; context: { work?: () => unknown } } | undefined;
 
 /** A pattern from what a person typed, or an error that says what is wrong with it. */
 export function parsePattern(source: string, flags = ''): RegExp {
   try {
-    return new RegExp(source, flags);
+    return new RegExp(source, NEEDS_UNICODE.test(source) ? `${flags}u` : flags);
   } catch (error) {
     throw new EverpaneError('InvalidArgument', `${messageOf(error)}.`);
   }

@@ -10,3 +10,8 @@ export function portableWord(word: string): string {
 function quotePart(part: string): string {
   return part === "'" || part === '\\' ? `\\${part}` : `'${part}'`;
 }
+
+/** A literal string of PowerShell's, which takes curly quotes for straight ones. */
+export function powerShellString(text: string): string {
+  return `'${text.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
+}

@@ -17,9 +17,12 @@ export function signalName(number: number): string {
   return Object.keys(NUMBERS).find((name) => NUMBERS[name] === number) ?? `SIG${number}`;
 }
 
-/** Takes `SIGINT`, `int`, `2` or `interrupt`. */
+/** Takes `SIGINT`, `int`, `2`, `-2` or `interrupt`. */
 export function parseSignal(text: string): NodeJS.Signals {
-  const word = text.trim().toUpperCase().replace(/^SIG/, '');
+  const word = text
+    .trim()
+    .toUpperCase()
+    .replace(/^-?(SIG)?/, '');
   const name = /^\d+$/.test(word) ? signalName(Number(word)) : `SIG${VERBS[word] ?? word}`;
   if (NUMBERS[name] === undefined) {
     throw new EverpaneError(

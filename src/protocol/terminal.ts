@@ -70,7 +70,7 @@ export const appearanceSchema = v.partial(
 
 export type Appearance = v.InferOutput<typeof appearanceSchema>;
 
-/** What the shell's marks say that it is doing. `none` means that no mark has been seen. */
+/** What the shell's marks say that it is doing. It is `none` before any mark, and after an `exec`. */
 export type ShellPhase = 'none' | 'prompt' | 'command';
 
 /**

@@ -88,6 +88,11 @@ test('wait gives 124 when time runs out, and 128+N after a signal', async ({
 test.for([
   [2, 'unknown command', ['bogus']],
   [2, 'missing required argument', ['read']],
+  [2, 'put -- before it', ['send', 'a', '- item']],
+  [2, 'quotes around text', ['send', 'a', 'two', 'words']],
+  [2, "'--screen' needs '--for'", ['wait', 'a', '--screen']],
+  [2, 'the pane that a command runs in', ['new', '--name', '.']],
+  [1, 'No shell reads it', ['new', '--', 'ls -l /tmp']],
   [2, 'from 1 to 32767', ['new', '--cols', 'wide']],
   [2, 'NAME=VALUE', ['new', '--env', 'NOVALUE']],
   [2, 'at most 256', ['new', '--name', 'x'.repeat(300)]],
@@ -100,20 +105,16 @@ test.for([
   expect(await instance.cli(args)).toEqual({
     code,
     stdout: '',
-    stderr: expect.stringContaining(cause),
+    stderr: expect.stringMatching(new RegExp(`^everpane: [^]*${cause}`)),
   });
 });
 
 test('a name that two panes share is refused, with their ids', async ({ instance, client }) => {
-  const twins = [
-    await script(client, 'cat', { name: 'twin' }),
-    await script(client, 'cat', { name: 'twin' }),
-  ];
-  const { code, stderr } = await instance.cli(['close', 'twin']);
-  expect([code, stderr]).toEqual([
-    1,
-    expect.stringContaining(twins.map(({ id }) => id).join(', ')),
-  ]);
+  const first = await script(client, 'cat', { name: 'twin' });
+  const second = await instance.cli(['new', '--name', 'twin', '--', 'cat']);
+  const stderr = expect.stringContaining(`${first.id}, ${second.stdout.trim()}`);
+  expect(second).toMatchObject({ code: 0, stderr });
+  expect(await instance.cli(['close', 'twin'])).toMatchObject({ code: 1, stderr });
 });
 
 test('a name stays text in a listing and in an error', async ({ instance, client }) => {

@@ -16,14 +16,17 @@ const PLAIN = new RegExp(String.raw`^ *${COMMAND}(?: *(?:;|&&|\|\|?) *${COMMAND}
 /** Matching takes memory for each character. */
 const LONGEST_PLAIN = 64 * 1024;
 
-export function checkCommand(command: string): void {
+/** The command with line feeds for its line endings, unless it cannot be typed. */
+export function typableCommand(text: string): string {
+  const command = text.replace(/\r\n?/g, '\n');
   if (command.trim() === '') throw new EverpaneError('InvalidArgument', 'The command is empty.');
   if (/[^\P{Cc}\t\n]/u.test(command)) {
     throw new EverpaneError(
       'InvalidArgument',
-      'A command cannot hold a control character, other than a tab or a line feed.',
+      'A command cannot hold a control character, other than a tab or a line ending.',
     );
   }
+  return command;
 }
 
 /**

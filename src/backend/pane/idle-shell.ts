@@ -34,7 +34,7 @@ export async function untilIdle(
     if (terminal.promptLine === 'none') {
       const { phase } = terminal;
       const latest = {
-        none: marksDueBy(pane),
+        none: terminal.commandLine === undefined ? marksDueBy(pane) : began + ENDING_MS,
         prompt: began + PROMPT_MS,
         command: began + ENDING_MS,
       };
@@ -81,9 +81,10 @@ function nextOutput(pane: Pane, before: number, token: CancellationToken): Promi
 }
 
 export function busy(pane: Pane): EverpaneError {
+  const line = pane.terminal.commandLine?.replace(/^(.{60}).+/su, '$1…');
   return new EverpaneError(
     'PaneBusy',
-    `Pane ${pane.id} is busy. Wait for its prompt, or use "send".`,
+    `Pane ${pane.id} is busy${line ? ` with "${line}"` : ''}. Wait for its prompt, or use "send".`,
   );
 }
 
@@ -95,9 +96,10 @@ function halfTyped(pane: Pane): EverpaneError {
 }
 
 function noMarks(pane: Pane): EverpaneError {
+  const since = pane.terminal.commandLine === undefined ? '' : ' since its shell ran "exec"';
   return new EverpaneError(
     'NoShellMarks',
-    `Pane ${pane.id} has no shell marks, so a command's output cannot be found. ` +
+    `Pane ${pane.id} has no shell marks${since}, so a command's output cannot be found. ` +
       'Start bash, zsh or fish with no arguments, or use "send" and "read".',
   );
 }

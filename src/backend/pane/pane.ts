@@ -107,7 +107,8 @@ export class Pane extends EventEmitter<PaneSignals> {
 
   finishedError(): EverpaneError {
     if (this.closing) return closedError();
-    const how = this.state.kind === 'exited' ? describeExit(this.state.status) : 'was lost';
+    const { state } = this;
+    const how = state.kind === 'exited' ? describeExit(state.status) : 'was lost with its backend';
     return new EverpaneError('PaneFinished', `Pane ${this.id} has finished: its program ${how}.`);
   }
 

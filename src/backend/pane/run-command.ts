@@ -3,7 +3,7 @@ import { EverpaneError } from '../../protocol/errors';
 import type { RunResult } from '../../protocol/methods';
 import { shellStatus } from '../../protocol/signals';
 import type { TerminalEvent } from '../terminal/types';
-import { checkCommand, keysFor } from './command-line';
+import { keysFor, typableCommand } from './command-line';
 import { busy, untilIdle } from './idle-shell';
 import type { Pane } from './pane';
 import { waitOn } from './waiting';
@@ -19,10 +19,10 @@ const ownTyping = new WeakMap<Pane, number>();
 /** Types a command line at a shell's prompt, and gives what the shell's marks say that it printed. */
 export async function runCommand(
   pane: Pane,
-  command: string,
+  text: string,
   token: CancellationToken,
 ): Promise<RunResult> {
-  checkCommand(command);
+  const command = typableCommand(text);
   pane.running();
   if (running.has(pane)) throw busy(pane);
   running.add(pane);

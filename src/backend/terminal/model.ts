@@ -82,7 +82,7 @@ export class Terminal implements TerminalModel {
     return this.shell.cwd;
   }
   get phase(): ShellPhase {
-    return this.shell.phase;
+    return this.shell.replaced ? 'none' : this.shell.phase;
   }
   get commandLine(): string | undefined {
     return this.shell.phase === 'command' ? this.shell.command.line : undefined;

@@ -9,6 +9,9 @@ export const MARK_CODES = [7, 9, 133, 633, 1337];
 /** A prompt with its command has about ten marks, and the editor knows six properties. */
 const MAX_KEPT = 64;
 
+/** `exec` with a program, as against a redirection, also in the form that `run` types it. */
+const EXEC = /^\s*(eval ')?exec\s+[^\s\d<>&{]/;
+
 /** The marks from one end of a command to the next: a prompt, and what was run from it. */
 export interface Command {
   marks: Mark[];
@@ -63,6 +66,11 @@ export class Shell {
         this.handle(code, data);
         return true;
       });
+  }
+
+  /** The shell has given its process to another program, so no mark will end this command. */
+  get replaced(): boolean {
+    return this.phase === 'command' && EXEC.test(this.command.line ?? '');
   }
 
   get promptLine(): TerminalModel['promptLine'] {

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { EverpaneError, type PaneInfo } from '../../client';
-import { print, table } from '../output';
+import { note, print } from '../output';
+import { table } from '../table';
 
 const NEW = 'n';
 
@@ -27,6 +28,7 @@ export async function choose(panes: PaneInfo[]): Promise<PaneInfo | 'new' | unde
       if (pane) return pane;
       if (answer === NEW) return 'new';
       if (answer === 'q') return undefined;
+      if (answer) note(`Give a number from 1 to ${ordered.length}, or "q" to leave.`);
       lines.prompt();
     }
     await print('\n');

@@ -15,6 +15,8 @@ import { EXIT } from '../exit';
 import { note } from '../output';
 import { resolveDot, withClient } from '../session';
 
+const DETACH_KEY = 'ctrl+\\';
+
 interface Options extends VisitOptions {
   create: boolean;
 }
@@ -29,8 +31,8 @@ export function attachCommand(cli: Command): void {
     .addOption(
       new Option('--detach-key <KEY>', 'the key that detaches')
         .env('EVERPANE_DETACH_KEY')
-        .argParser(parseDetachKey)
-        .default('\\', 'ctrl+\\'),
+        .argParser((text) => parseDetachKey(text || DETACH_KEY))
+        .default(parseDetachKey(DETACH_KEY), DETACH_KEY),
     )
     .option(
       '--scrollback <N>',

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { PaneInfo } from '../../client';
 import { examples } from '../arguments';
-import { jsonLine, listed, note, noteWarnings, print, table } from '../output';
+import { jsonLine, listed, note, noteWarnings, print } from '../output';
 import { withClient } from '../session';
+import { table } from '../table';
 
 export function lsCommand(cli: Command): void {
   cli

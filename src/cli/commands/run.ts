@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { portableWord } from '../../protocol/quoting';
+import { portableWord, powerShellString } from '../../protocol/quoting';
 import { PANE_HELP, examples, timeout } from '../arguments';
 import { EXIT } from '../exit';
 import { note, print } from '../output';
@@ -29,10 +29,12 @@ export function runCommand(cli: Command): void {
         withTimeout(options.timeout, async (signal) => {
           const line = commandLine(words, (await pane.info()).foreground ?? '');
           const { output, exitCode, truncated } = await pane.run(line, { signal });
-          await print(output);
-          if (truncated) note("The start of the output is missing: it outgrew the pane's history.");
-          if (exitCode === null) note('The shell reported no exit status.');
+          // The status comes first, since a reader that leaves early ends this process.
           process.exitCode = exitCode ?? EXIT.error;
+          await print(output);
+          if (truncated)
+            note('The start of the output is missing: it was cleared, or outgrew the history.');
+          if (exitCode === null) note('The shell reported no exit status.');
         }),
       ),
     );
@@ -41,8 +43,8 @@ export function runCommand(cli: Command): void {
 function commandLine(words: string[], shell: string): string {
   if (words.length === 1) return words.join();
   if (!/^(pwsh|powershell)/i.test(shell)) return words.map(portableWord).join(' ');
-  // PowerShell takes curly quotes for quotes too, and a quoted `-Name` for a value.
+  // PowerShell takes a quoted `-Name` for a value.
   const quoted = (word: string): string =>
-    /^(-[a-z]+|\w+)$/i.test(word) ? word : `'${word.replace(/['‘’‚‛]/g, '$&$&')}'`;
+    /^(-[a-z]+|\w+)$/i.test(word) ? word : powerShellString(word);
   return `& ${words.map(quoted).join(' ')}`;
 }

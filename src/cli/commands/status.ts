@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { examples } from '../arguments';
-import { jsonLine, note, print, table } from '../output';
+import { jsonLine, note, print } from '../output';
 import { withRunningBackend } from '../session';
+import { table } from '../table';
 
 export function statusCommand(cli: Command): void {
   cli

@@ -28,6 +28,10 @@ export function waitCommand(cli: Command): void {
         "everpane wait web --for 'Listening on \\d+' --timeout 30",
       ),
     )
+    .hook('preAction', (command) => {
+      const options = command.opts<Options>();
+      if (options.screen && !options.for) command.error("error: option '--screen' needs '--for'");
+    })
     .action((reference: string, options: Options) =>
       withPane(reference, (pane) =>
         withTimeout(options.timeout, async (signal) => {

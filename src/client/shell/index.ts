@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { BUILD_DIRECTORY } from '../../protocol/build';
-import { portableWord } from '../../protocol/quoting';
+import { portableWord, powerShellString } from '../../protocol/quoting';
 import type { Environment } from '../environment';
 
 export interface ShellLaunch {
@@ -12,9 +12,8 @@ const SCRIPTS = join(BUILD_DIRECTORY, 'shell');
 
 /** An execution policy may forbid the script, and the shell should start all the same. */
 function powerShell(env: Environment, login: string[]): ShellLaunch {
-  // PowerShell takes curly quotes for straight ones.
-  const script = join(SCRIPTS, 'everpane.ps1').replace(/['\u2018-\u201b]/g, '$&$&');
-  return { args: [...login, '-NoExit', '-Command', `try { . '${script}' } catch {}`], env };
+  const script = powerShellString(join(SCRIPTS, 'everpane.ps1'));
+  return { args: [...login, '-NoExit', '-Command', `try { . ${script} } catch {}`], env };
 }
 
 /** How each shell is made to read our script, as well as the user's own start-up files. */

@@ -187,10 +187,14 @@ test('with no pane named, it offers a choice', async ({ client, terminal }) => {
 
   await plainShell(client, { name: 'first\x1b[2J' });
   const pane = await rawEcho(client);
-  const outer = await terminal('everpane attach', { size: { cols: 150, rows: 24 } });
+  const outer = await terminal('EVERPANE_DETACH_KEY= everpane attach', {
+    size: { cols: 150, rows: 24 },
+  });
   await outer.waitFor(/Attach to which/);
   expect(await outer.screen()).toMatch(/^1\) +first\\x1b\[2J +bash .*\n2\) +raw +cat /);
-  await outer.write('7\r2\r');
+  await outer.write('7\r');
+  await outer.waitFor(/a number from 1 to 2/);
+  await outer.write('2\r');
   await outer.waitFor(/ready/);
   await outer.write('hello');
   await pane.waitFor(/^ *hello$/);

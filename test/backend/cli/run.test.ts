@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { describe, expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
@@ -21,6 +22,7 @@ describe.for(SHELLS)('in %s', (shell) => {
       ['echo kept # a comment', 'kept\n'],
       ['# only a comment', ''],
       ['echo one\n\techo "two!"\nfalse', 'one\ntwo!\n', 1],
+      ['echo one\r\necho two\r', 'one\ntwo\n'],
       [shell === 'fish' ? 'set kept 1' : 'kept=1', ''],
       ['echo $kept', '1\n'],
       ['cd /usr', ''],
@@ -106,9 +108,27 @@ test('a timeout leaves the command running, and the pane busy', async ({ instanc
   const run = (...args: string[]) => instance.cli(['run', pane.id, ...args]);
   expect((await run('--timeout', '0.3', '--', 'sleep 600')).code).toBe(124);
   await expect.poll(() => pane.info()).toMatchObject({ commandLine: 'sleep 600', busy: true });
-  expect(await run('--', 'true')).toMatchObject({ code: 1, stderr: expect.stringMatching(/busy/) });
+  expect(await run('--', 'true')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('busy with "sleep 600"'),
+  });
   await pane.interrupt();
   expect(await run('--', 'echo again')).toMatchObject({ code: 0, stdout: 'again\n' });
+});
+
+test('a reader that leaves early does not hide the status', async ({ instance, client }) => {
+  const pane = await userShell(instance, client, 'bash');
+  const child = instance.startCli(['run', pane.id, '--', 'echo unread; (exit 3)']);
+  child.stdout.destroy();
+  expect(await once(child, 'exit')).toEqual([3, null]);
+});
+
+test('a shell that exec has replaced is idle, and has no marks', async ({ instance, client }) => {
+  const pane = await userShell(instance, client, 'bash');
+  await pane.run('exec 3>&1');
+  await pane.write('exec bash\r');
+  await expect.poll(() => pane.info()).toMatchObject({ commandLine: 'exec bash', busy: false });
+  await expect(pane.run('true')).rejects.toThrow('no shell marks since its shell ran "exec"');
 });
 
 test('output that outgrew the history says so', async ({ instance, client }) => {
