@@ -1,10 +1,9 @@
 import { InvalidArgumentError } from 'commander';
-import { LIMITS } from '../protocol/limits';
+import { LIMITS, LONGEST_TIMER_MS } from '../protocol/limits';
 
 export const PANE_HELP = 'an id, a name, or "." inside a pane';
 
-/** A timer holds 31 bits of milliseconds. */
-const LONGEST_TIMEOUT_SECONDS = Math.floor((2 ** 31 - 1) / 1000);
+const LONGEST_TIMEOUT_SECONDS = Math.floor(LONGEST_TIMER_MS / 1000);
 
 export function wholeNumberFrom(min: number, max: number): (text: string) => number {
   return (text) => {

@@ -7,11 +7,11 @@ import {
   INPUT_PIECE_BYTES,
   attachmentUpdateSchema,
 } from '../protocol/attachment';
-import type { EverpaneError } from '../protocol/errors';
+import { type EverpaneError, cancelled } from '../protocol/errors';
 import { type Frame, FrameKind } from '../protocol/frames';
 import type { PaneInfo } from '../protocol/pane';
 import { validate } from '../protocol/validate';
-import { type Cancellable, type Connection, cancelled } from './connection';
+import type { Cancellable, Connection } from './connection';
 
 /** Output is valid UTF-8, and never ends inside a character or an escape sequence. */
 export type AttachmentItem = { type: 'output'; data: Buffer } | AttachmentNotice;

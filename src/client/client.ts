@@ -75,9 +75,22 @@ export class Client {
    * each event. Gives a function that stops it.
    */
   async subscribe(listener: (event: BackendEvent) => void): Promise<() => void> {
-    this.listeners.add(listener);
+    let synced = false;
+    const hear = (event: BackendEvent): void => {
+      // Events for an earlier listener may be on their way already.
+      synced ||= event.type === 'sync';
+      try {
+        if (synced) listener(event);
+      } catch (error) {
+        // The RPC library would swallow it, and the other listeners would miss the event.
+        queueMicrotask(() => {
+          throw error;
+        });
+      }
+    };
+    this.listeners.add(hear);
     await this.connection.request('subscribe', {});
-    return () => void this.listeners.delete(listener);
+    return () => void this.listeners.delete(hear);
   }
 
   /** Finds text in every pane, finished ones included. The matching is done in this process. */

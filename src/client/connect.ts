@@ -3,13 +3,14 @@ import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { readBuild } from '../protocol/build';
 import { type Endpoint, dial, readEndpoint } from '../protocol/endpoint';
-import { EverpaneError, codeOf } from '../protocol/errors';
+import { EverpaneError, cancelled, codeOf } from '../protocol/errors';
 import { type BackendInfo, type Build, prove, randomToken, sameProof } from '../protocol/handshake';
 import { type Home, locateHome } from '../protocol/home';
+import { LONGEST_TIMER_MS } from '../protocol/limits';
 import { secureHome } from '../protocol/privacy';
 import { backendProcess } from './backend-process';
 import { Client } from './client';
-import { type Cancellable, Connection, cancelled } from './connection';
+import { type Cancellable, Connection } from './connection';
 import { type Launch, launchBackend } from './launch';
 import { removeUnusedRuntimes } from './runtime';
 
@@ -33,7 +34,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   const place = locateHome(options.home);
   if (!start && !existsSync(place.root)) throw notRunning();
   const home = secureHome(place);
-  const deadline = Date.now() + timeoutMs;
+  const deadline = Date.now() + Math.min(timeoutMs, LONGEST_TIMER_MS);
   let launch: Launch | undefined;
 
   while (!signal?.aborted && Date.now() < deadline) {

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { CancellationTokenSource, ErrorCodes, ResponseError } from 'vscode-jsonrpc/node';
-import { type ErrorCode, EverpaneError, messageOf } from '../protocol/errors';
+import { type ErrorCode, EverpaneError, cancelled, messageOf } from '../protocol/errors';
 import type { Frame } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
 import {
@@ -128,10 +128,6 @@ function checkRequest(method: MethodName, params: object): void {
       `This request has ${bytes} bytes, and the limit is ${LIMITS.frameBytes / 2}.`,
     );
   }
-}
-
-export function cancelled(): EverpaneError {
-  return new EverpaneError('Cancelled', 'The call was cancelled.');
 }
 
 function disconnected(): EverpaneError {

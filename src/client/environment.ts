@@ -25,10 +25,11 @@ const OUTER_HANDLES = [
 ];
 
 function without(env: EnvironmentOverlay, drop: (name: string) => boolean): Environment {
+  // Settings and untyped callers give numbers too, which Node's own `spawn` takes as text.
   return Object.fromEntries(
-    Object.entries(env).filter(
-      (entry): entry is [string, string] => typeof entry[1] === 'string' && !drop(entry[0]),
-    ),
+    Object.entries(env)
+      .filter(([name, value]) => value !== null && value !== undefined && !drop(name))
+      .map(([name, value]) => [name, String(value)]),
   );
 }
 

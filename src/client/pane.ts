@@ -1,5 +1,5 @@
 import type { AttachOptions } from '../protocol/attachment';
-import { EverpaneError } from '../protocol/errors';
+import { EverpaneError, cancelled } from '../protocol/errors';
 import type { Home } from '../protocol/home';
 import { LIMITS } from '../protocol/limits';
 import type { ParamsIn, Revival, TextPage } from '../protocol/methods';
@@ -7,7 +7,7 @@ import type { ExitStatus, PaneInfo } from '../protocol/pane';
 import type { SignalTarget } from '../protocol/signals';
 import type { Size } from '../protocol/terminal';
 import { Attachment } from './attachment';
-import { type Cancellable, type Connection, cancelled } from './connection';
+import type { Cancellable, Connection } from './connection';
 import { type ProgramOptions, describeProgram } from './program';
 import { type WaitForOptions, waitForText } from './wait-for-text';
 
@@ -81,8 +81,8 @@ export class Pane {
   }
 
   /** Takes a name such as `SIGUSR1` or `usr1`, or a number. */
-  async signal(signal: string, { target }: SignalOptions = {}): Promise<void> {
-    await this.connection.request('signal', { pane: this.id, signal, target });
+  async signal(signal: string | number, { target }: SignalOptions = {}): Promise<void> {
+    await this.connection.request('signal', { pane: this.id, signal: String(signal), target });
   }
 
   interrupt(options?: SignalOptions): Promise<void> {

@@ -42,6 +42,10 @@ export class EverpaneError extends Error {
   }
 }
 
+export function cancelled(): EverpaneError {
+  return new EverpaneError('Cancelled', 'The call was cancelled.');
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -26,3 +26,6 @@ export const LIMITS = {
   historyLines: 1_000_000,
   historyMegabytes: 1024,
 } as const;
+
+/** A timer holds 31 bits of milliseconds. Given more, it fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -41,3 +41,12 @@ export function shellStatus({ exitCode, signal }: ExitStatus): number {
 export function describeExit({ exitCode, signal }: ExitStatus): string {
   return signal === null ? `exited with status ${exitCode}` : `was ended by ${signal}`;
 }
+
+/** Sends to a process, or to a group if `target` is negative. False if nothing took the signal. */
+export function trySignal(target: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(target, signal);
+  } catch {
+    return false;
+  }
+}

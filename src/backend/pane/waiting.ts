@@ -1,5 +1,5 @@
 import type { CancellationToken } from 'vscode-jsonrpc/node';
-import { EverpaneError } from '../../protocol/errors';
+import { EverpaneError, cancelled } from '../../protocol/errors';
 import type { ExitStatus } from '../../protocol/pane';
 import type { Pane } from './pane';
 
@@ -24,12 +24,7 @@ export async function waitOn<T>(
     return await new Promise<T>((resolve, reject) => {
       const settle = { resolve, reject };
       const onFinished = (): void => finished(settle);
-      const onCancelled = (): void =>
-        reject(
-          pane.closing
-            ? pane.finishedError()
-            : new EverpaneError('Cancelled', 'The call was cancelled.'),
-        );
+      const onCancelled = (): void => reject(pane.closing ? pane.finishedError() : cancelled());
       undo.push(watch(settle));
       if (!pane.program) return onFinished();
       if (token.isCancellationRequested) return onCancelled();

@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
-import { type ProcessTable, trySignal } from './process-table';
+import { trySignal } from '../../protocol/signals';
+import type { ProcessTable } from './process-table';
 
 /** Positions in /proc/PID/stat, counted from the field after the name. */
 const STAT = { state: 0, parent: 1, group: 2, foregroundGroup: 5, started: 19 };

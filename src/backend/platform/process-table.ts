@@ -17,12 +17,3 @@ export interface ProcessTable {
   readonly lookUpDirectory?: (pid: number) => Promise<string | undefined>;
   groupIsAlive(group: number): boolean;
 }
-
-/** Sends to a process, or to a group if `target` is negative. False if nothing took the signal. */
-export function trySignal(target: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(target, signal);
-  } catch {
-    return false;
-  }
-}

@@ -1,6 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
-import { type ProcessTable, trySignal } from './process-table';
+import { trySignal } from '../../protocol/signals';
+import type { ProcessTable } from './process-table';
 
 /** `ps` holds up the backend, and on Linux a child inherits every PTY's master, so none may linger. */
 const TOOL = { encoding: 'utf8', timeout: 2000 } as const;

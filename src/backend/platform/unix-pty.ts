@@ -4,10 +4,10 @@ import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ReadStream } from 'node:tty';
 import { EverpaneError, codeOf, messageOf } from '../../protocol/errors';
-import { type SignalTarget, signalName } from '../../protocol/signals';
+import { type SignalTarget, signalName, trySignal } from '../../protocol/signals';
 import type { Size } from '../../protocol/terminal';
 import type { Forked, UnixBinding } from './node-pty';
-import { type ProcessTable, trySignal } from './process-table';
+import type { ProcessTable } from './process-table';
 import { ReadBatcher } from './read-batcher';
 import type { Activity, Pty, PtyLaunch, PtyListener } from './types';
 

@@ -1,5 +1,5 @@
 import type { CancellationToken } from 'vscode-jsonrpc/node';
-import { EverpaneError } from '../../protocol/errors';
+import { cancelled } from '../../protocol/errors';
 import type { MethodName, Params, Result } from '../../protocol/methods';
 import { parseSignal } from '../../protocol/signals';
 import type { Backend } from '../backend';
@@ -50,8 +50,7 @@ export const HANDLERS: Handlers = {
   update: (params, { backend }) => backend.registry.update(params),
   info: onPane((pane) => pane.info()),
   attach: onPane((pane, { channel, ...options }, { session, token }) => {
-    if (token.isCancellationRequested)
-      throw new EverpaneError('Cancelled', 'The call was cancelled.');
+    if (token.isCancellationRequested) throw cancelled();
     session.channels.attach(channel, pane, options);
     return pane.info();
   }),

@@ -14,7 +14,6 @@ export const EXTENDED = 0x10000000;
 
 type Attributes = { fg: number; bg: number; extended: { _ext: number; _urlId: Link | 0 } };
 type Charsets = (object | undefined)[];
-type Subscribe<T> = (listener: (event: T) => void) => void;
 
 /** One row of cells. The object stays with its content while the screen scrolls. */
 export interface Row {
@@ -76,7 +75,7 @@ interface Core {
   _oscLinkService: { registerLink(link: Link): unknown; addLineToLink(): void };
   _inputHandler: {
     parse(data: string | Uint8Array): void;
-    onColor: Subscribe<ColorRequest[]>;
+    onColor(listener: (requests: ColorRequest[]) => void): void;
     _curAttrData: Attributes;
     _parser: { precedingJoinState: number };
   };

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
 import { type Client, EverpaneError, type PaneInfo } from '../../client';
 import { enclosingPane } from '../../client/program';
+import { trySignal } from '../../protocol/signals';
 
 /** A backend that is stopped must not keep the user from detaching. */
 const NOTE_MS = 500;
@@ -49,15 +50,7 @@ function shownFrom(start: string, panes: PaneInfo[]): Set<string> {
   for (const id of shown) {
     const note = panes.find((pane) => pane.id === id)?.meta.shows;
     // An attach that was killed has left its note behind.
-    if (v.is(noteSchema, note) && isAlive(note.pid)) shown.add(note.pane);
+    if (v.is(noteSchema, note) && trySignal(note.pid, 0)) shown.add(note.pane);
   }
   return shown;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
