@@ -20,8 +20,13 @@ export async function withClient<T>(
 export async function withRunningBackend<T>(
   work: (client: Client) => Promise<T>,
 ): Promise<T | undefined> {
+  const attempt = (): Promise<T> => withClient(work, { start: false });
   try {
-    return await withClient(work, { start: false });
+    // A backend that was already stopping hangs up, and is then found to have gone.
+    return await attempt().catch((error: unknown) => {
+      if (codeOf(error) === 'Disconnected') return attempt();
+      throw error;
+    });
   } catch (error) {
     if (codeOf(error) === 'BackendNotRunning') return undefined;
     throw error;

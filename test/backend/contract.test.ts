@@ -145,3 +145,13 @@ test('status starts nothing, and shutdown needs force while a pane runs', async 
   expect([isAlive(status.pid), isAlive(pane.pid)]).toEqual([false, false]);
   expect(await json(instance, 'status')).toEqual(stopped);
 });
+
+test('shutdown and status succeed while another client stops the backend', async ({
+  instance,
+  client,
+}) => {
+  const commands = ['shutdown', 'status', 'shutdown', 'shutdown'];
+  const results = await Promise.all(commands.map((command) => instance.cli([command])));
+  expect(results.map(({ code, stderr }) => [code, stderr])).toEqual(commands.map(() => [0, '']));
+  await client.closed;
+});
