@@ -269,21 +269,17 @@ describe('shell integration', () => {
     async (shell) => {
       await comeBackTo(shell);
       await window.run('last');
-      // The editor's script for fish loses the nonce, in the built-in terminal too.
-      const trusted = shell !== 'fish';
       const ends = async () => {
         const all = await window.api((_, __, context) =>
           context.workspaceState.get<string[]>('ends'),
         );
         return all?.filter((end) => end.startsWith(`${shell} `));
       };
-      await expect
-        .poll(ends)
-        .toEqual(
-          ['true 0', 'false 1', 'cd sub 0', 'ls 0', 'head -n 1 0'].map(
-            (end) => `${shell} ${end} ${trusted}`,
-          ),
-        );
+      // The editor gives no status for a command that the next follows at once, as in a replay.
+      const replayed = ['true', 'false', 'cd sub', 'ls'].map((line) =>
+        expect.stringMatching(`^${shell} ${line} \\w+ true$`),
+      );
+      await expect.poll(ends).toEqual([...replayed, `${shell} head -n 1 0 true`]);
       const marks = (kind: string) =>
         window.page.locator(`.xterm.focus .terminal-command-decoration.${kind}`).count();
       await expect.poll(() => marks('codicon-terminal-decoration-success')).toBe(4);
@@ -297,9 +293,16 @@ describe('shell integration', () => {
 
   test('command navigation, Run Recent Command, relative links and sticky scroll work', async () => {
     await window.show('bash');
-    for (let step = 0; step < 5; step++)
-      await window.command('workbench.action.terminal.selectToPreviousCommand');
-    expect(await window.xterm((xterm) => xterm.getSelection())).toMatch(/^\$ true\n\$ false\n/);
+    // A terminal is asked its size just after it is shown, and any input restarts the navigation.
+    await eventually(async () => {
+      await window.xterm((xterm) => xterm.input(''));
+      const visited = [];
+      for (let step = 0; step < 5; step++) {
+        await window.command('workbench.action.terminal.selectToPreviousCommand');
+        visited.push(await window.xterm((xterm) => xterm.getSelection().split('\n')[0]));
+      }
+      expect(visited).toEqual(['$ head -n 1', '$ ls', '$ cd sub', '$ false', '$ true']);
+    });
 
     await window.palette('Terminal: Open Detected Link');
     await window.pick('linked.txt');

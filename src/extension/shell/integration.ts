@@ -57,8 +57,11 @@ const RECIPES: Record<string, Recipe | undefined> = {
   },
   fish: ({ scripts, pathPrefix }, login) => {
     const script = readable(scripts, 'shellIntegration.fish').replace(/['\\]/g, '\\$&');
+    // The script keeps the nonce in a local variable, and so loses it. The editor would then read
+    // each command line off the screen, which it cannot do in a replay.
+    const load = `set -g __vsc_nonce $VSCODE_NONCE; source '${script}'`;
     return {
-      args: [...(login ? ['-l'] : []), '--init-command', `source '${script}'`],
+      args: [...(login ? ['-l'] : []), '--init-command', load],
       env: { VSCODE_PATH_PREFIX: pathPrefix },
     };
   },

@@ -58,7 +58,7 @@ export class Display extends Owner {
       }),
     );
     this.viewport = this.own(new Viewport(this.link, dimensions));
-    this.presence = this.own(new Presence(this.link, () => listener.changed()));
+    this.presence = this.own(new Presence(() => listener.changed()));
     this.listen(this.viewport.onDidChange);
     this.own(this.viewport.onDidShow(() => listener.shown()));
     void this.link.drained().then(() => {

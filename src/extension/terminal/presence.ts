@@ -1,23 +1,21 @@
-import type { TerminalLink } from '../../client/terminal-link';
+import * as vscode from 'vscode';
 import { Owner, Timer } from '../disposables';
 
-/** How often a focused terminal is asked, and how long it has to answer. */
+/** How often the window of a focused terminal is asked, and how long it has to answer. */
 const CHECK_MS = 8000;
 
 /**
  * Whether a person can be looking at a terminal. When the link to a remote window drops, its host
- * runs on for hours and hears of no loss of focus, so the focus counts only while the terminal answers.
+ * runs on for hours and hears of no loss of focus, so the focus counts only while the window answers.
+ * The terminal itself is not asked, since each of its answers sends command navigation back to the end.
  */
 export class Presence extends Owner {
-  private readonly next = this.own(new Timer(() => this.ask()));
+  private readonly next = this.own(new Timer(() => void this.ask()));
   private readonly overdue = this.own(new Timer(() => this.setSilent(true)));
   private focused = false;
   private silent = false;
 
-  constructor(
-    private readonly link: TerminalLink,
-    private readonly changed: () => void,
-  ) {
+  constructor(private readonly changed: () => void) {
     super();
     this.own({ dispose: () => (this.focused = false) });
   }
@@ -35,13 +33,13 @@ export class Presence extends Owner {
     return true;
   }
 
-  private ask(): void {
+  private async ask(): Promise<void> {
     this.overdue.ensure(CHECK_MS);
-    void this.link.drained().then(() => {
-      this.overdue.dispose();
-      this.setSilent(false);
-      if (this.focused) this.next.start(CHECK_MS);
-    });
+    // A refusal is as good an answer as any.
+    await Promise.allSettled([vscode.commands.executeCommand('noop')]);
+    this.overdue.dispose();
+    this.setSilent(false);
+    if (this.focused) this.next.start(CHECK_MS);
   }
 
   private setSilent(silent: boolean): void {
