@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
@@ -96,10 +98,11 @@ test('it works straight after new, in a shell that is named with no arguments', 
 
 test('of two commands at once, one runs and the other is refused', async ({ instance, client }) => {
   const pane = await userShell(instance, client, 'bash');
-  expect(await Promise.allSettled([pane.run('echo one'), pane.run('echo two')])).toMatchObject([
-    { value: { output: 'one\n' } },
-    { reason: { code: 'PaneBusy' } },
-  ]);
+  const go = join(instance.scratch, 'go');
+  const first = pane.run(`until [ -e ${go} ]; do sleep 0.01; done; echo one`);
+  await expect(pane.run('echo two')).rejects.toMatchObject({ code: 'PaneBusy' });
+  writeFileSync(go, '');
+  expect(await first).toMatchObject({ output: 'one\n' });
 });
 
 test('a timeout leaves the command running, and the pane busy', async ({ instance, client }) => {

@@ -88,8 +88,8 @@ needing('/proc/PID/io', existsSync('/proc/self/io'))(
     const written = () =>
       Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${client.backend.pid}/io`, 'utf8'))[1]);
     const [before, start] = [written(), Date.now()];
-    // The program stays, since Linux adds a child's writes to those of the parent that reaps it.
-    const pane = await printed(client, 'seq 1000001 3000000');
+    // The count includes what is sent to clients, and the writes of a child once it has been reaped.
+    const pane = await script(client, 'seq 1000001 3000000; echo END; exec cat');
     await untilStored(instance, pane, 'END');
     const historyBytes = 10_000 * '1234567\r\n'.length;
     const saves = (Date.now() - start) / 3000 + 2;
