@@ -9,6 +9,11 @@ export function printable(text: string): string {
   });
 }
 
+/** The start of a text, never cut inside a character: JSON readers such as jq refuse half of one. */
+export function clip(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+}
+
 /** One word of a POSIX shell's command line. */
 export function shellWord(word: string): string {
   return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -20,6 +20,16 @@ test('a bell or a notification marks a pane that nobody is looking at', async ({
   );
 });
 
+test('a long message is cut between characters, and a blank one still says something', async ({
+  client,
+}) => {
+  const start = 'x'.repeat(1023);
+  expect((await attentionAfter(client, `\\033]9;${start}😀\\a`)).message).toBe(start);
+  const pane = await script(client, 'read x');
+  await pane.notify(' \n');
+  expect((await pane.info()).attention.message).toBe('Needs attention');
+});
+
 test('a title, a progress report and a short command mark nothing', async ({ client }) => {
   expect(
     await attentionAfter(client, '\\033]0;title\\a\\033]9;4;1;50\\a\\033]133;C\\a\\033]133;D;0\\a'),

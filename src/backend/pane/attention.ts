@@ -1,5 +1,6 @@
 import { LIMITS } from '../../protocol/limits';
 import type { Attention } from '../../protocol/pane';
+import { clip } from '../../protocol/text';
 import type { TerminalEvent } from '../terminal/types';
 
 /** A person waits for a shorter command. For a longer one, they turn to something else. */
@@ -25,7 +26,7 @@ export class AttentionRules {
         this.commandStart = undefined;
         if (took < LONG_COMMAND_MS) return undefined;
         const outcome = event.exitCode ? `failed with status ${event.exitCode}` : 'finished';
-        const command = event.commandLine?.slice(0, LIMITS.nameLength) || 'A command';
+        const command = clip(event.commandLine ?? '', LIMITS.nameLength) || 'A command';
         return { reason: 'command', message: `${command} ${outcome}` };
       }
       default:
@@ -36,7 +37,7 @@ export class AttentionRules {
 
 /** A bell says less than any mark that is already there, and a repeat says nothing new. */
 export function raised(current: Attention | null, { reason, message }: Cause): Attention {
-  const text = message.slice(0, LIMITS.messageLength);
+  const text = clip(message, LIMITS.messageLength);
   if (current && (reason === 'bell' || (current.reason === reason && current.message === text))) {
     return current;
   }

@@ -79,7 +79,7 @@ export const HANDLERS: Handlers = {
   }),
   run: onPane((pane, { command }, { token }) => runCommand(pane, command, token)),
   notify: onPane((pane, { message }) => {
-    pane.mark({ reason: 'notification', message: message || 'Needs attention' });
+    pane.mark({ reason: 'notification', message: message.trim() || 'Needs attention' });
     pane.info();
   }),
   dismissAttention: onPane((pane) => {

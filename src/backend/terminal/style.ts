@@ -10,7 +10,7 @@ export const RGB = 0x3000000;
 export const FG_FLAGS = { 1: 1 << 27, 5: 1 << 29, 7: 1 << 26, 8: 1 << 30, 9: 1 << 31 };
 export const BG_FLAGS = { 2: 1 << 27, 3: 1 << 26, 53: 1 << 30 };
 export const UNDERLINED = 1 << 28;
-export const UNDERLINE_SHIFT = 26;
+const UNDERLINE_SHIFT = 26;
 const PROTECTED = 1 << 29;
 
 const fgFlags = Object.entries(FG_FLAGS);

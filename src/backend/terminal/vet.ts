@@ -1,5 +1,6 @@
 /** Decides what becomes of each whole sequence: passed on, cut down, answered here, or dropped. */
 import type { Size } from '../../protocol/terminal';
+import { clip } from '../../protocol/text';
 
 export interface Verdicts {
   pass(sequence: string): void;
@@ -84,9 +85,7 @@ function vetOsc(payload: string, end: string, verdicts: Verdicts): void {
   const data = payload.slice(match[0].length);
   if (OSC_QUERIES[code]?.test(data)) return verdicts.ask(osc(payload));
   if (code <= 2 && data.length > MAX_TITLE)
-    return verdicts.pass(
-      osc(`${code};${data.slice(0, MAX_TITLE).replace(/[\ud800-\udbff]$/, '')}`),
-    );
+    return verdicts.pass(osc(`${code};${clip(data, MAX_TITLE)}`));
   // The text of a link that is too long must not join the link before it.
   if (code === 8 && data.length > MAX_LINK) return verdicts.pass(osc('8;;'));
   const bulky = code === 52 || (code === 1337 && data.startsWith('File'));
