@@ -14,6 +14,8 @@ export interface SpawnOptions extends ProgramOptions {
   /** The default is this process's directory. */
   cwd?: string;
   name?: string;
+  /** Fail with `NameTaken` if a pane has that name, so that of several callers only one starts it. */
+  uniqueName?: boolean;
   /** The default is `cli`. Such a pane, made from inside another, joins that one's workspace. */
   origin?: Origin;
   workspace?: string;
@@ -41,12 +43,13 @@ export class Client {
   }
 
   async spawn(options: SpawnOptions = {}): Promise<Pane> {
-    const { cwd = '.', name, origin = 'cli', workspace, meta, history } = options;
+    const { cwd = '.', name, uniqueName, origin = 'cli', workspace, meta, history } = options;
     const { id } = await this.connection.request('spawn', {
       ...describeProgram(this.home, options),
       cwd: startingDirectory(cwd),
       parent: origin === 'cli' ? enclosingPane(this.home) : undefined,
       name,
+      uniqueName,
       origin,
       workspace,
       meta,

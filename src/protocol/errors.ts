@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'SpawnFailed'
   | 'PaneNotFound'
   | 'AmbiguousName'
+  | 'NameTaken'
   | 'PaneFinished'
   | 'PaneClosed'
   | 'PaneRunning'

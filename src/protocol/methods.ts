@@ -105,6 +105,8 @@ export const METHODS = {
     ...launch,
     cwd: systemString,
     name: v.optional(nameSchema),
+    /** Fail with `NameTaken` if a pane has that name. */
+    uniqueName: v.optional(v.boolean(), false),
     origin: v.optional(originSchema, 'cli'),
     workspace: v.optional(v.pipe(v.string(), v.maxLength(8192))),
     /** The id of the pane that the client runs in. The new one takes its workspace and links. */

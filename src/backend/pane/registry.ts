@@ -58,6 +58,9 @@ export class Registry {
   }
 
   spawn(params: Params<'spawn'>): PaneInfo {
+    if (params.uniqueName && params.name && this.named(params.name).length > 0) {
+      throw new EverpaneError('NameTaken', `A pane is already named "${params.name}".`);
+    }
     this.checkRoom();
     const id = Array.from(
       { length: ID_LENGTH },

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type Client, EverpaneError, type Pane } from '../../client';
+import { type Client, type ErrorCode, EverpaneError, type Pane } from '../../client';
 import { enclosingPane } from '../../client/program';
 import { codeOf } from '../../protocol/errors';
 import { LIMITS } from '../../protocol/limits';
@@ -87,14 +87,22 @@ async function findOrStart(client: Client, name: string | undefined): Promise<Pa
   const here = { size: terminalSize(), links: agentLink() };
   if (name === undefined) return client.spawn(here);
   const reference = resolveDot(client, name);
-  try {
-    const pane = await client.find(reference);
-    if ((await pane.info()).state !== 'running') await pane.revive(here);
-    return pane;
-  } catch (error) {
-    if (codeOf(error) !== 'PaneNotFound' || reference !== name) throw error;
-    return client.spawn({ ...here, name });
+  const found = await client.find(reference).catch(unless('PaneNotFound'));
+  // Another terminal may be doing the same at this moment, and get there first.
+  if (!found && reference === name) {
+    const made = await client.spawn({ ...here, name, uniqueName: true }).catch(unless('NameTaken'));
+    if (made) return made;
   }
+  const pane = found ?? (await client.find(reference));
+  if ((await pane.info()).state !== 'running') await pane.revive(here).catch(unless('PaneRunning'));
+  return pane;
+}
+
+function unless(code: ErrorCode): (error: unknown) => undefined {
+  return (error) => {
+    if (codeOf(error) !== code) throw error;
+    return undefined;
+  };
 }
 
 function outcome(departure: Departure, id: string): { status: number; message: string } {

@@ -170,6 +170,20 @@ test('--create starts a shell at the real size once, and again after it has exit
   await expect.poll(() => client.list()).toMatchObject([{ state: 'running', clients: 1 }]);
 });
 
+test('terminals that say --create at once share one shell', async ({ client, terminal }) => {
+  for (const round of ['a new pane', 'a finished pane']) {
+    const outers = await Promise.all(
+      [1, 2, 3].map(() => terminal('everpane attach --create work', { env: { SHELL: '/bin/sh' } })),
+    );
+    await expect.poll(() => client.list(), { message: round }).toMatchObject([{ clients: 3 }]);
+    await client.pane('work').write('exit 3\r');
+    for (const outer of outers) expect((await outer.wait()).exitCode).toBe(3);
+  }
+  await expect(client.spawn({ name: 'work', uniqueName: true })).rejects.toMatchObject({
+    code: 'NameTaken',
+  });
+});
+
 test('a shell made by --create follows the ssh-agent of whoever attaches', async ({ terminal }) => {
   for (const SSH_AUTH_SOCK of ['/first/agent', '/second/agent']) {
     const env = { SHELL: '/bin/sh', SSH_AUTH_SOCK };
