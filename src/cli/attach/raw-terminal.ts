@@ -1,11 +1,24 @@
 import { spawnSync } from 'node:child_process';
 import { ReadStream } from 'node:tty';
+import { LIMITS } from '../../protocol/limits';
 import type { Size } from '../../protocol/terminal';
 
-/** Nothing if the terminal does not know its size, as on a serial line. */
+/** As much of it as a pane can have. Nothing if it does not know its size, as on a serial line. */
 export function terminalSize(): Size | undefined {
-  const { columns: cols, rows } = process.stdout;
+  const cols = Math.min(process.stdout.columns, LIMITS.side);
+  const rows = Math.min(process.stdout.rows, LIMITS.side, Math.floor(LIMITS.cells / cols));
   return cols > 0 && rows > 0 ? { cols, rows } : undefined;
+}
+
+/**
+ * Node's raw mode still turns each line feed into a new line, and Node cannot enter it again after
+ * a shell has put its own settings back. Leaving that mode undoes this too.
+ */
+function makeRaw(): void {
+  spawnSync('stty', ['raw', '-echo', '-iexten', '-opost'], {
+    stdio: [process.stdout.fd, 'ignore', 'ignore'],
+    env: { PATH: `${process.env.PATH}:/bin:/usr/bin` },
+  });
 }
 
 export interface RawTerminalListener {
@@ -23,11 +36,8 @@ export class RawTerminal {
     if (process.platform === 'win32') {
       this.out = process.stdout;
     } else {
-      // Node's raw mode still turns each line feed into a new line. Leaving it undoes this too.
-      spawnSync('stty', ['-opost'], {
-        stdio: [process.stdout.fd, 'ignore', 'ignore'],
-        env: { PATH: `${process.env.PATH}:/bin:/usr/bin` },
-      });
+      makeRaw();
+      process.on('SIGCONT', makeRaw);
       // Node's own stdout blocks, and keys and signals would wait on a terminal that has stalled.
       this.out = new ReadStream(process.stdout.fd);
     }
@@ -47,6 +57,7 @@ export class RawTerminal {
 
   /** Gives the terminal its settings back. */
   close(): void {
+    process.off('SIGCONT', makeRaw);
     process.stdout.off('resize', this.listener.resize);
     process.stdin.off('data', this.listener.data).pause();
     if (!process.stdin.destroyed) process.stdin.setRawMode(false);

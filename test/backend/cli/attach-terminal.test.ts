@@ -117,6 +117,31 @@ test('a terminal that has stopped reading can still interrupt and detach', async
   expect(await pane.info()).toMatchObject({ state: 'running', clients: 0 });
 });
 
+test('an attach that is suspended and resumed takes keys again', async ({ client, terminal }) => {
+  await script(client, 'stty raw -echo; echo ready; exec cat -v', { name: 'raw' });
+  // Shells put their own settings back when a job stops, and leave it to the job to undo that.
+  const outer = await terminal(
+    'set -m; "$node" "$cli" attach raw; stty sane; echo suspended; fg; echo "left $?"; cat',
+  );
+  await outer.waitFor(/ready/);
+  await outer.signal('SIGSTOP');
+  await outer.waitFor(/suspended/);
+  await client.pane('raw').write('resumed');
+  await outer.waitFor(/resumed/);
+  await outer.write('\x01');
+  await client.pane('raw').waitFor(/\^A/);
+  await outer.write(DETACH);
+  await outer.waitFor(/^left 0$/);
+});
+
+test('a terminal larger than any pane gives it the largest size', async ({ instance, client }) => {
+  const pane = await plainShell(client);
+  const terminal = muteTerminal(instance, ['attach', pane.id]);
+  await expect.poll(() => terminal.text).toContain('$ ');
+  terminal.pty.resize(2000, 2000);
+  await expect.poll(() => pane.info()).toMatchObject({ cols: 2000, rows: 500, clients: 1 });
+});
+
 test("a program's questions about colours are answered from the attached terminal", async ({
   client,
   terminal,
