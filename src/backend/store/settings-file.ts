@@ -28,10 +28,12 @@ export class SettingsFile {
     const settings = { ...DEFAULT_SETTINGS };
     if (!existsSync(this.path)) return settings;
     try {
-      const stored = v.parse(storedSchema, JSON.parse(readFileSync(this.path, 'utf8')));
+      // The decoder drops the byte order mark that some editors write.
+      const text = new TextDecoder().decode(readFileSync(this.path));
+      const stored = v.parse(storedSchema, JSON.parse(text));
       this.stored = stored;
       const unusable = Object.entries(settingsSchema.entries).filter(([name, schema]) => {
-        const { success, output } = v.safeParse(schema, stored[name]);
+        const { success, output } = v.safeParse(schema, completed(name, stored[name]));
         if (success) Object.assign(settings, { [name]: output });
         return !success && name in stored;
       });
@@ -67,4 +69,10 @@ export class SettingsFile {
     const message = `${this.path} is damaged, so ${what} has its default.${fate}`;
     this.log.warn('damaged:settings', message);
   }
+}
+
+/** Someone who edits the file by hand may give only one field of a setting. */
+function completed(name: string, value: unknown): unknown {
+  const usual = DEFAULT_SETTINGS[name as keyof Settings];
+  return typeof usual === 'object' && typeof value === 'object' ? { ...usual, ...value } : value;
 }

@@ -125,6 +125,17 @@ test.concurrent(
   },
 );
 
+test.concurrent('settings can be written by hand', async ({ client, instance }) => {
+  const typed = '\ufeff{\r\n"persist": false,\r\n"history": {"lines": 500}\r\n}\r\n';
+  const next = await restart(instance, client, 'SIGTERM', () =>
+    writeFileSync(client.home.settings, typed),
+  );
+  expect(await next.status()).toMatchObject({
+    settings: { persist: false, history: { lines: 500, megabytes: 128 } },
+    warnings: [],
+  });
+});
+
 test.concurrent(
   'torn settings and a torn record keep no backend from starting',
   async ({ client, instance }) => {
