@@ -1,4 +1,4 @@
-import { EverpaneError, codeOf } from '../protocol/errors';
+import { EverpaneError, codeOf, messageOf } from '../protocol/errors';
 import type { PaneInfo } from '../protocol/pane';
 import type { Client } from './client';
 import type { Cancellable } from './connection';
@@ -26,18 +26,22 @@ export interface SearchHit {
 
 type Match = Pick<SearchHit, 'index' | 'length' | 'text'> & { offset: number };
 
-/** Case matters only if the text has a capital letter. */
+/**
+ * Case matters only if the text has a capital letter. A pane whose files cannot be read fails the
+ * search, but only after the hits in all the others.
+ */
 export async function* search(
   client: Client,
   text: string,
   { regex = false, onProgress, signal }: SearchOptions,
 ): AsyncGenerator<SearchHit> {
   if (text === '') throw new EverpaneError('InvalidArgument', 'There is no text to search for.');
-  const source = regex ? text : text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const source = regex ? text : literal(text);
   const hasCapital = /\p{Lu}/u.test(source.replace(/\\./g, ''));
   const pattern = parsePattern(source, hasCapital ? '' : 'i');
 
   const panes = await client.list();
+  let unread: EverpaneError | undefined;
   for (const [searched, pane] of panes.entries()) {
     let first: number | undefined;
     try {
@@ -56,9 +60,19 @@ export async function* search(
       }
     } catch (error) {
       // A pane may be closed while the search is under way.
-      if (codeOf(error) !== 'PaneNotFound') throw error;
+      if (codeOf(error) === 'PaneNotFound') continue;
+      if (codeOf(error) !== 'Internal') throw error;
+      const message = `Pane ${pane.id} could not be searched. ${messageOf(error)}`;
+      unread ??= new EverpaneError('Internal', message);
     }
   }
+  if (unread) throw unread;
+}
+
+/** An accent can be part of its letter, as keyboards have it, or follow it, as macOS's file names do. */
+function literal(text: string): string {
+  const spellings = new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
+  return [...spellings].map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
 }
 
 function matchLines(page: string, pattern: RegExp): Match[] {

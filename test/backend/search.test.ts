@@ -1,4 +1,8 @@
-import { expect } from 'vitest';
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
 import { test } from '../support/instance';
 import { linesOf, script } from '../support/panes';
 
@@ -25,6 +29,35 @@ test('search covers history, wrapped lines and finished panes, with smart case',
     { id: done.id, name: 'done', line: 3, column: 78, text: wrapped },
   ]);
   expect(await found('nothing', '--json')).toBe('[]\n');
+});
+
+test('an accent is found however it is encoded', async ({ client, instance }) => {
+  const spellings = ['caf\u00e9', 'cafe\u0301'];
+  await (await script(client, `printf '%s\\n' ${spellings.join(' ')} cafe`, { name: 'ls' })).wait();
+  for (const text of spellings) {
+    const { stdout } = await instance.cli(['search', text]);
+    expect(linesOf(stdout)).toEqual([`ls:1:${spellings[0]}`, `ls:2:${spellings[1]}`]);
+  }
+});
+
+test('a pane that cannot be read hides no hit in another', async ({ client, instance }) => {
+  const panes = [];
+  for (const name of ['before', 'unreadable', 'after']) {
+    panes.push(await script(client, 'echo found', { name }));
+    await panes.at(-1).wait();
+  }
+  await client.shutdown();
+  // Not even root can open a socket as a file.
+  const file = join(instance.home, 'panes', panes[1].id, 'screen');
+  rmSync(file);
+  const socket = createServer().listen(file);
+  onTestFinished(() => void socket.close());
+  await once(socket, 'listening');
+  expect(await instance.cli(['search', 'found'])).toMatchObject({
+    code: 1,
+    stdout: 'before:1:found\nafter:1:found\n',
+    stderr: expect.stringContaining(`Pane ${panes[1].id} could not be searched`),
+  });
 });
 
 test('a bad or endless pattern is an error that names it', async ({ client, instance }) => {

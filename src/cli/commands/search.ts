@@ -24,14 +24,20 @@ export function searchCommand(cli: Command): void {
     )
     .action((text: string, { regex, json }: { regex?: boolean; json?: boolean }) =>
       withClient(async (client) => {
-        let [batch, hits] = [json ? '[' : '', 0];
-        for await (const hit of client.search(text, { regex })) {
-          batch += json ? `${hits++ > 0 ? ',' : ''}${asJson(hit)}` : asLine(hit);
-          if (batch.length < BATCH_CHARACTERS) continue;
-          await print(batch);
-          batch = '';
+        let [batch, hits] = ['', 0];
+        try {
+          for await (const hit of client.search(text, { regex })) {
+            batch += json ? `${hits > 0 ? ',' : '['}${asJson(hit)}` : asLine(hit);
+            hits++;
+            if (batch.length < BATCH_CHARACTERS) continue;
+            await print(batch);
+            batch = '';
+          }
+        } finally {
+          // What was found before a failure is still of use.
+          if (hits > 0) await print(json ? `${batch}]\n` : batch);
         }
-        await print(json ? `${batch}]\n` : batch);
+        if (json && hits === 0) await print('[]\n');
       }),
     );
 }
