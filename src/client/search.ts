@@ -1,4 +1,4 @@
-import { EverpaneError, codeOf, messageOf } from '../protocol/errors';
+import { EverpaneError, cancelled, codeOf, messageOf } from '../protocol/errors';
 import type { PaneInfo } from '../protocol/pane';
 import type { Client } from './client';
 import type { Cancellable } from './connection';
@@ -43,6 +43,7 @@ export async function* search(
   const panes = await client.list();
   let unread: EverpaneError | undefined;
   for (const [searched, pane] of panes.entries()) {
+    if (signal?.aborted) throw cancelled();
     let first: number | undefined;
     try {
       for await (const { from, data, progress } of client.pane(pane.id).lines({ signal })) {

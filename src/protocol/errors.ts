@@ -47,6 +47,10 @@ export function cancelled(): EverpaneError {
   return new EverpaneError('Cancelled', 'The call was cancelled.');
 }
 
+export function paneClosed(): EverpaneError {
+  return new EverpaneError('PaneClosed', 'The pane has been closed.');
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

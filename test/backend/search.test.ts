@@ -86,3 +86,23 @@ test('a long search reports progress, and can be cancelled', async ({ client }) 
   const search = client.search('599999', { signal: abort.signal, onProgress: () => abort.abort() });
   await expect(search.next()).rejects.toMatchObject({ code: 'Cancelled' });
 });
+
+test('a search of many short panes can be cancelled too', async ({ client }) => {
+  for (const text of ['first', 'second']) await (await script(client, `echo ${text}`)).wait();
+  const abort = new AbortController();
+  const search = client.search('second', { signal: abort.signal, onProgress: () => abort.abort() });
+  await expect(search.next()).rejects.toMatchObject({ code: 'Cancelled' });
+});
+
+test.for([10, 1000, 10_000])(
+  'a wait sees a line in a burst that outruns a history of %i lines',
+  async (lines, { client }) => {
+    const burst = 'yes "" | head -n 50000';
+    const source = `all=$(${burst}; echo HIT; ${burst}; echo end); echo ready; read _; echo "$all"`;
+    const pane = await script(client, source, { history: { lines } });
+    await pane.waitFor(/ready/);
+    const found = pane.waitFor(/HIT/);
+    await pane.write('\r');
+    expect(await found).toBe('HIT');
+  },
+);

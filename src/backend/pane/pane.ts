@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { basename } from 'node:path';
-import { EverpaneError } from '../../protocol/errors';
+import { EverpaneError, paneClosed } from '../../protocol/errors';
 import type { PaneEvent } from '../../protocol/events';
 import type { Home } from '../../protocol/home';
 import type { ExitStatus, PaneInfo } from '../../protocol/pane';
@@ -21,6 +21,7 @@ import type { WriteDone } from './input-writer';
 import type { PaneLease } from './lease';
 import { PaneLinks } from './links';
 import { type Launch, Program } from './program';
+import { piecesFor } from './text-watch';
 import { isTyping } from './typing';
 import { endedByShutdown } from './revival';
 
@@ -100,13 +101,13 @@ export class Pane extends EventEmitter<PaneSignals> {
 
   /** The program, for something that a finished pane cannot do. */
   running(): Program {
-    if (this.closing) throw closedError();
+    if (this.closing) throw paneClosed();
     if (this.state.kind === 'running') return this.state.program;
     throw this.finishedError();
   }
 
   finishedError(): EverpaneError {
-    if (this.closing) return closedError();
+    if (this.closing) return paneClosed();
     const { state } = this;
     const how = state.kind === 'exited' ? describeExit(state.status) : 'was lost with its backend';
     return new EverpaneError('PaneFinished', `Pane ${this.id} has finished: its program ${how}.`);
@@ -211,7 +212,7 @@ export class Pane extends EventEmitter<PaneSignals> {
   }
 
   private async endAndErase(): Promise<void> {
-    this.program?.input.cancel('PaneClosed', closedError().message);
+    this.program?.input.cancel('PaneClosed', paneClosed().message);
     await this.program?.end();
     await this.content.erase();
     this.announcer.announce((pane) => ({ type: 'closed', pane }));
@@ -220,9 +221,12 @@ export class Pane extends EventEmitter<PaneSignals> {
 
   private parse(chunk: Buffer): void {
     this.outputAt = performance.now();
+    const watched = this.listenerCount('parsed') > 0;
     try {
-      this.terminal.write(chunk);
-      this.emit('parsed');
+      for (const piece of watched ? piecesFor(this.description.history, chunk) : [chunk]) {
+        this.terminal.write(piece);
+        this.emit('parsed');
+      }
     } catch (error) {
       this.around.log.fault(`pane ${this.id}: output`, error);
     }
@@ -291,8 +295,4 @@ export class Pane extends EventEmitter<PaneSignals> {
       phase,
     };
   }
-}
-
-function closedError(): EverpaneError {
-  return new EverpaneError('PaneClosed', 'The pane has been closed.');
 }

@@ -1,4 +1,6 @@
 import type { CancellationToken } from 'vscode-jsonrpc/node';
+import type { HistoryLimits } from '../../protocol/terminal';
+import { countLines } from '../store/records';
 import type { Pane } from './pane';
 import { waitOn } from './waiting';
 
@@ -12,6 +14,20 @@ export interface TextSink {
   send(data: Buffer): void;
   /** While this holds, lines wait in the history. */
   congested(): boolean;
+}
+
+/**
+ * One read can hold more lines than the history does, and a watch would never see the first of
+ * them. Each piece fills half of it at most, which leaves room for the lines on the screen.
+ */
+export function* piecesFor({ lines }: HistoryLimits, chunk: Buffer): Generator<Buffer> {
+  const most = Math.ceil(lines / 2) || Infinity;
+  for (let rest = chunk; rest.length > 0;) {
+    const counted = countLines(rest, most);
+    const end = counted.lines < most ? rest.length : counted.end;
+    yield rest.subarray(0, end);
+    rest = rest.subarray(end);
+  }
 }
 
 /** Sends each line as it settles, and the screen as it changes, until the pane has finished. */
