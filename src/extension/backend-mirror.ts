@@ -3,7 +3,7 @@ import { type BackendEvent, type Client, type Pane, type PaneInfo, connect } fro
 import { codeOf, messageOf } from '../protocol/errors';
 import { Owner, Timer } from './disposables';
 import { log } from './log';
-import { type Warnings, logError, showError } from './notices';
+import { type Warnings, logError, showError, showTrouble } from './notices';
 import { backendSettings } from './settings';
 
 /** The waits between attempts to connect. The last one repeats. */
@@ -32,6 +32,8 @@ export class Backend extends Owner {
   current: Client | undefined;
   /** The user stopped the backend, so only another act of theirs starts one. */
   stopped = false;
+  /** Why there is no connection, if that is more than a moment's break. */
+  problem: string | undefined;
 
   constructor(private readonly warnings: Warnings) {
     super();
@@ -63,7 +65,12 @@ export class Backend extends Owner {
   private reconnect(): void {
     if (this.current) return;
     this.connect(!this.stopped).catch((error: unknown) => {
-      if (codeOf(error) !== 'BackendNotRunning' && this.failures === 1) logError(error);
+      const code = codeOf(error);
+      if (code === 'BackendNotRunning' || code === 'Disconnected') return;
+      if (this.problem || this.lifetime.signal.aborted) return;
+      this.problem = `Everpane cannot reach your panes. ${messageOf(error)}`;
+      showTrouble(this.problem).catch(showError);
+      this.connectionChanged.fire();
     });
   }
 
@@ -90,6 +97,7 @@ export class Backend extends Owner {
     this.lastClosed = client.closed.then(() => this.lose(client, RETRY_MS[0]!));
     this.failures = 0;
     this.stopped = false;
+    this.problem = undefined;
     this.current = client;
     this.configure();
     this.connectionChanged.fire();

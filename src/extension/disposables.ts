@@ -9,6 +9,11 @@ export class Owner implements vscode.Disposable {
     return disposable;
   }
 
+  /** Listens to each of the events until this is disposed of. */
+  protected on(events: vscode.Event<unknown>[], listener: () => void): void {
+    for (const event of events) this.own(event(listener));
+  }
+
   dispose(): void {
     for (const disposable of this.owned.splice(0).reverse()) disposable.dispose();
   }

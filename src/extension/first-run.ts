@@ -6,6 +6,8 @@ import {
   isDefaultProfile,
   terminalSettings,
 } from './settings';
+import { activeFolder } from './shell/directory';
+import { findProfile } from './shell/profile';
 
 const OFFERED = 'offeredDefaultProfile';
 
@@ -13,7 +15,8 @@ const OFFERED = 'offeredDefaultProfile';
 export async function makeDefaultProfile(): Promise<void> {
   const { Global } = vscode.ConfigurationTarget;
   const previous = terminalSettings().inspect<string>(DEFAULT_PROFILE_SETTING)?.globalValue;
-  if (previous && previous !== PROFILE.title && !everpaneSettings().get('profile'))
+  // Another extension's profile names no shell that a pane could run.
+  if (previous && findProfile(previous, activeFolder()) && !everpaneSettings().get('profile'))
     await everpaneSettings().update('profile', previous, Global);
   await terminalSettings().update(DEFAULT_PROFILE_SETTING, PROFILE.title, Global);
 }

@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import * as library from '../client';
 import { Backend } from './backend-mirror';
 import { paneCommands } from './commands/commands';
+import { ContextKeys } from './commands/context-keys';
 import { registerCommands } from './commands/register';
 import { StandIns } from './commands/stand-ins';
 import { registerUpkeep } from './commands/upkeep';
@@ -34,6 +35,7 @@ export function activate(context: vscode.ExtensionContext): typeof library {
     registerOverview(tabs, context.globalState),
     registerHistory(tabs),
     new StandIns(tabs),
+    new ContextKeys(tabs),
     tasks,
     restorer,
     tabs,

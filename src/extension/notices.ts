@@ -18,6 +18,13 @@ export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(plain(messageOf(error)));
 }
 
+/** For an error that the diagnostics can say more about. */
+export async function showTrouble(message: string): Promise<void> {
+  logError(message);
+  if (await vscode.window.showErrorMessage(plain(message), 'Show Diagnostics'))
+    await vscode.commands.executeCommand('everpane.showDiagnostics');
+}
+
 /** For work that nobody waits for, and that is done again or no longer matters if it fails. */
 export function logError(error: unknown): void {
   log.error(printable(messageOf(error)));

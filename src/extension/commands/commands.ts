@@ -3,8 +3,7 @@ import { dirname } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { Pane, PaneInfo } from '../../client';
-import { resolvePath } from '../../protocol/home';
-import { pickStartingDirectory } from '../shell/directory';
+import { activeFolder, pickStartingDirectory, startingDirectory } from '../shell/directory';
 import { labelOf } from '../tabs/label';
 import type { Tabs } from '../tabs/tabs';
 import { askColor, askIcon, askName, askSignal, confirmEnding } from './dialogs';
@@ -30,6 +29,21 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
     };
   }
 
+  /** A command that also takes all the panes that are selected in a list. */
+  function onPanes(verb: string, action: (pane: Pane) => unknown): Handler {
+    return async (...args) => {
+      const panes = await selection(verb, args);
+      await Promise.all(panes.map(action));
+    };
+  }
+
+  async function selection(verb: string, args: unknown[]): Promise<Pane[]> {
+    const panes = await targetPanes(tabs, args, () =>
+      targetPane(tabs, undefined, `The pane to ${verb}`),
+    );
+    return Promise.all(panes.map(({ id }) => backend.pane(id)));
+  }
+
   function setNote(key: string, ask: () => Promise<string | null | undefined>): Handler {
     return onPane('change', async (pane, _, answer) => {
       const value = answer ?? (await ask());
@@ -41,7 +55,9 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
   return {
     async newTerminal(argument) {
       const { cwd, name } = v.is(newTerminalSchema, argument) ? argument : {};
-      const directory = cwd ? resolvePath(cwd) : await pickStartingDirectory();
+      const directory = cwd
+        ? startingDirectory(activeFolder(), cwd)
+        : await pickStartingDirectory();
       if (directory) tabs.create(directory, name || undefined);
     },
     async openInFolder(clicked, selected) {
@@ -62,24 +78,28 @@ export function paneCommands(tabs: Tabs): Record<string, Handler> {
         (await namedPane(tabs, argument)) ?? (await pickPane(tabs, 'The pane to attach to'));
       if (pane) await tabs.show(pane.id);
     },
-    detach: onPane('detach', ({ id }) => tabs.detach(id)),
+    detach: onPanes('detach', ({ id }) => tabs.detach(id)),
     rename: onPane('rename', async (pane, info, answer) => {
       const name = answer ?? (await askName(info));
       if (name !== undefined) await pane.update({ name: name || null });
     }),
     changeIcon: setNote('icon', askIcon),
     changeColor: setNote('color', askColor),
-    clear: onPane('clear', (pane) => pane.clear()),
-    interrupt: onPane('interrupt', (pane) => pane.interrupt()),
-    terminate: onPane('terminate', (pane) => pane.terminate()),
-    kill: onPane('kill', (pane) => pane.kill()),
-    hangUp: onPane('hang up', (pane) => pane.hangup()),
-    sendSignal: onPane('signal', async (pane, _, answer) => {
-      const signal = answer ?? (await askSignal());
-      if (signal) await pane.signal(signal);
-    }),
+    clear: onPanes('clear', (pane) => pane.clear()),
+    interrupt: onPanes('interrupt', (pane) => pane.interrupt()),
+    terminate: onPanes('terminate', (pane) => pane.terminate()),
+    kill: onPanes('kill', (pane) => pane.kill()),
+    hangUp: onPanes('hang up', (pane) => pane.hangup()),
+    async sendSignal(clicked, answer) {
+      const panes = await selection('signal', [clicked, answer]);
+      if (panes.length === 0) return;
+      const signal = typeof answer === 'string' ? answer : await askSignal();
+      if (signal) await Promise.all(panes.map((pane) => pane.signal(signal)));
+    },
     async closePane(clicked, selected) {
-      const panes = await targetPanes(tabs, clicked, selected, 'The pane to close');
+      const panes = await targetPanes(tabs, [clicked, selected], () =>
+        pickPane(tabs, 'The pane to close'),
+      );
       const busy = panes.filter((pane) => pane.busy);
       const what = panes.length === 1 ? `"${labelOf(panes[0]!)}"` : `${panes.length} panes`;
       // A caller that gives an id has made up its mind.

@@ -46,18 +46,19 @@ const STAND_INS: Record<string, StandIn> = {
  */
 export class StandIns extends Owner {
   private readonly registered = new Map<string, vscode.Disposable>();
-  private context = '';
 
   constructor(private readonly tabs: Tabs) {
     super();
     const { window, workspace } = vscode;
-    const events: vscode.Event<unknown>[] = [
-      tabs.onDidChange,
-      window.onDidChangeActiveTerminal,
-      workspace.onDidChangeConfiguration,
-      workspace.onDidChangeWorkspaceFolders,
-    ];
-    for (const event of events) this.own(event(() => this.update()));
+    this.on(
+      [
+        tabs.onDidChange,
+        window.onDidChangeActiveTerminal,
+        workspace.onDidChangeConfiguration,
+        workspace.onDidChangeWorkspaceFolders,
+      ],
+      () => this.update(),
+    );
     this.own({ dispose: () => [...this.registered.keys()].forEach((id) => this.withdraw(id)) });
     this.update();
   }
@@ -67,14 +68,6 @@ export class StandIns extends Owner {
       if (!standIn.when(this.tabs)) this.withdraw(id);
       else if (!this.registered.has(id)) this.offer(id, standIn);
     }
-    const keys = {
-      'everpane.terminalActive': inOurTerminal(this.tabs),
-      'everpane.hasTabs': this.tabs.all.size > 0,
-    };
-    if (JSON.stringify(keys) === this.context) return;
-    this.context = JSON.stringify(keys);
-    for (const entry of Object.entries(keys))
-      void vscode.commands.executeCommand('setContext', ...entry);
   }
 
   private offer(id: string, { ours, accepts }: StandIn): void {

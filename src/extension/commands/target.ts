@@ -19,18 +19,17 @@ export async function namedPane(tabs: Tabs, argument: unknown): Promise<PaneInfo
   return namedPane(tabs, id);
 }
 
-/** The panes that are selected in a list, else the one that is named, else one that the user picks. */
+/** The panes that are selected in a list, else the one that is named, else the fallback's. */
 export async function targetPanes(
   tabs: Tabs,
-  clicked: unknown,
-  selected: unknown,
-  placeHolder: string,
+  [clicked, selected]: unknown[],
+  fallback: () => Promise<PaneInfo | undefined>,
 ): Promise<PaneInfo[]> {
   const given: unknown[] = Array.isArray(selected) && selected.length > 0 ? selected : [clicked];
   const named = (await Promise.all(given.map((each) => namedPane(tabs, each)))).flatMap(
     (pane) => pane ?? [],
   );
-  return named.length > 0 ? named : [(await pickPane(tabs, placeHolder)) ?? []].flat();
+  return named.length > 0 ? named : [(await fallback()) ?? []].flat();
 }
 
 /** The named pane, else the active terminal's, else one that the user picks. */

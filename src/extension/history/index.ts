@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
-import { resolvePath } from '../../protocol/home';
 import { registerCommands } from '../commands/register';
 import { targetPane } from '../commands/target';
-import { startingDirectory } from '../shell/directory';
+import { activeFolder, pathIn, startingDirectory } from '../shell/directory';
 import type { Tabs } from '../tabs/tabs';
 import { HISTORY_SCHEME, HistoryDocuments, historyFileName, readHistory } from './documents';
 import { SearchPicker } from './search-picker';
@@ -24,7 +23,9 @@ export function registerHistory(tabs: Tabs): vscode.Disposable {
         const pane = await targetPane(tabs, argument, 'The pane whose history to save');
         if (!pane) return;
         const file =
-          typeof path === 'string' ? vscode.Uri.file(resolvePath(path)) : await askFile(pane);
+          typeof path === 'string'
+            ? vscode.Uri.file(pathIn(activeFolder(), path))
+            : await askFile(pane);
         if (file)
           await vscode.workspace.fs.writeFile(file, (await readHistory(backend, pane.id)).data);
       },

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { pickPane } from '../commands/pick-pane';
 import { registerCommands } from '../commands/register';
 import { targetPanes } from '../commands/target';
 import type { Tabs } from '../tabs/tabs';
@@ -15,15 +16,11 @@ export function registerOverview(tabs: Tabs, state: vscode.Memento): vscode.Disp
     new StatusItem(tabs),
     registerCommands({
       nextAttention: () => attention.showNext(),
-      async dismissAttention(clicked, selected) {
-        for (const { id } of await targetPanes(
-          tabs,
-          clicked,
-          selected,
-          'The pane to mark as seen',
-        )) {
-          await (await tabs.backend.pane(id)).dismissAttention();
-        }
+      async dismissAttention(...args) {
+        const panes = await targetPanes(tabs, args, () =>
+          pickPane(tabs, 'The pane to mark as seen'),
+        );
+        for (const { id } of panes) await (await tabs.backend.pane(id)).dismissAttention();
       },
     }),
   );

@@ -36,13 +36,15 @@ export class PanesView extends Owner implements vscode.TreeDataProvider<Node> {
       vscode.window.createTreeView(PANES_VIEW, { treeDataProvider: this, canSelectMany: true }),
     );
     const { backend } = tabs;
-    const events: vscode.Event<unknown>[] = [
-      backend.onDidChange,
-      backend.onDidChangeConnection,
-      tabs.onDidChange,
-      this.view.onDidChangeVisibility,
-    ];
-    for (const event of events) this.own(event(() => this.soon.ensure(REFRESH_MS)));
+    this.on(
+      [
+        backend.onDidChange,
+        backend.onDidChangeConnection,
+        tabs.onDidChange,
+        this.view.onDidChangeVisibility,
+      ],
+      () => this.soon.ensure(REFRESH_MS),
+    );
   }
 
   getChildren(): Node[] {
@@ -62,7 +64,7 @@ export class PanesView extends Owner implements vscode.TreeDataProvider<Node> {
     const stale = !backend.current && panes.length > 0;
     this.view.message = stale
       ? 'No backend is connected. This is how the panes last were.'
-      : undefined;
+      : backend.problem;
     if (this.view.visible) this.clock.start(AGE_MS);
 
     const items = panes.map((pane) => this.itemFor(pane));

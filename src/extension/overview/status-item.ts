@@ -19,12 +19,9 @@ export class StatusItem extends Owner {
     this.item.name = 'Everpane';
     this.item.command = `${PANES_VIEW}.focus`;
     const { backend } = tabs;
-    const events: vscode.Event<unknown>[] = [
-      backend.onDidChange,
-      backend.onDidChangeConnection,
-      tabs.onDidChange,
-    ];
-    for (const event of events) this.own(event(() => this.soon.ensure(REFRESH_MS)));
+    this.on([backend.onDidChange, backend.onDidChangeConnection, tabs.onDidChange], () =>
+      this.soon.ensure(REFRESH_MS),
+    );
   }
 
   private refresh(): void {

@@ -10,6 +10,7 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay } from '../../client';
 import { type Environment, layered } from '../../client/environment';
+import { openHiddenTerminal } from './hidden-terminal';
 
 /** It takes a fifth of a second, and about two while the editor starts. */
 const TIMEOUT_MS = 8000;
@@ -34,27 +35,33 @@ export async function captureEnvironment(
   folder: vscode.WorkspaceFolder | undefined,
   env: EnvironmentOverlay,
 ): Promise<Environment> {
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
   const directory = await mkdtemp(join(tmpdir(), 'everpane-'));
   const address =
     process.platform === 'win32' ? `\\\\.\\pipe\\everpane-${randomUUID()}` : join(directory, 'env');
   const server = createServer();
+  const failure = new AbortController();
+  const { signal } = failure;
+  const fail = (why: string): void => failure.abort(new Error(`Its hidden terminal ${why}`));
+  const timer = setTimeout(fail, TIMEOUT_MS, 'did not answer in time.');
   let terminal: vscode.Terminal | undefined;
+  const ending = vscode.window.onDidCloseTerminal((closed) => {
+    if (closed === terminal && closed.exitStatus?.code !== 0)
+      fail('failed. Check NODE_OPTIONS, and the setting terminal.integrated.cwd.');
+  });
   try {
     await once(server.listen(address), 'listening');
-    terminal = vscode.window.createTerminal({
-      name: 'Everpane environment',
-      shellPath: process.execPath,
-      shellArgs: ['-e', SCRIPT],
+    terminal = openHiddenTerminal(SCRIPT, {
       cwd: folder?.uri,
-      env: { ...env, ELECTRON_RUN_AS_NODE: '1', EVERPANE_CAPTURE: address },
-      hideFromUser: true,
-      isTransient: true,
+      env: { ...env, EVERPANE_CAPTURE: address },
     });
     const [socket] = (await once(server, 'connection', { signal })) as [Socket];
     const captured = await json(addAbortSignal(signal, socket));
     return layered(v.parse(v.record(v.string(), v.string()), captured), OWN_VARIABLES);
+  } catch (error) {
+    throw signal.aborted ? signal.reason : error;
   } finally {
+    clearTimeout(timer);
+    ending.dispose();
     terminal?.dispose();
     server.close();
     await rm(directory, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { resolvePath } from '../../protocol/home';
 import { terminalSettings } from '../settings';
@@ -18,13 +18,20 @@ export function folderOf(directory: string): vscode.WorkspaceFolder | undefined 
   return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(directory)) ?? activeFolder();
 }
 
-/** Where a new terminal for this folder starts, by `terminal.integrated.cwd`. */
-export function startingDirectory(folder = activeFolder()): string {
+/** A path from a setting, a keybinding or a task, which may begin with `~` or be relative. */
+export function pathIn(folder: vscode.WorkspaceFolder | undefined, path: string): string {
   const root = folder?.uri.scheme === 'file' ? folder.uri.fsPath : homedir();
-  const cwd = substitute(terminalSettings(folder?.uri).get('cwd', ''), folder);
+  return /^~($|[\\/])/.test(path) ? resolvePath(path) : resolve(root, path);
+}
+
+/** Where a new terminal for this folder starts: in `cwd`, or else by `terminal.integrated.cwd`. */
+export function startingDirectory(
+  folder = activeFolder(),
+  cwd = terminalSettings(folder?.uri).get('cwd', ''),
+): string {
+  const path = substitute(cwd, folder);
   // A variable with no value, such as the file's directory with no file open, leaves the default.
-  if (/\$\{.*\}/.test(cwd)) return root;
-  return resolvePath(isAbsolute(cwd) || cwd.startsWith('~') ? cwd : join(root, cwd));
+  return pathIn(folder, /\$\{.*\}/.test(path) ? '' : path);
 }
 
 /** Where a split starts, by `terminal.integrated.splitCwd`. */

@@ -6,9 +6,10 @@ import { type Environment, layered, withoutHostVariables } from '../../client/en
 import { messageOf } from '../../protocol/errors';
 import type { Links } from '../../protocol/pane';
 import { Owner } from '../disposables';
-import type { Warnings } from '../notices';
+import { type Warnings, logError } from '../notices';
 import { PLATFORM_KEY, terminalSettings } from '../settings';
 import { captureEnvironment } from './capture';
+import { activeFolder } from './directory';
 import { substitute } from './variables';
 
 /** Git's extension adds its askpass as it activates, which takes about a second. */
@@ -33,6 +34,9 @@ const PERISHABLE = [
 /** What this window gives its terminals, and the parts of that which an old shell has to follow. */
 export class WindowEnvironment extends Owner {
   private readonly changed = this.own(new vscode.EventEmitter<void>());
+  /** Those under way. After a reboot, every tab asks at once. */
+  private readonly captures = new Map<string, Promise<Environment>>();
+  private discovery: Promise<void> | undefined;
 
   readonly onDidChange = this.changed.event;
   /** Where a pane's links point while this window drives it. */
@@ -40,6 +44,11 @@ export class WindowEnvironment extends Owner {
 
   constructor(private readonly warnings: Warnings) {
     super();
+  }
+
+  /** Completes `current` for panes that this window did not start. The host knows only a part. */
+  discover(): Promise<void> {
+    return (this.discovery ??= this.resolve(activeFolder(), {}).then(() => {}, logError));
   }
 
   /** A new terminal's environment, with a profile's variables laid over it, and its links. */
@@ -54,7 +63,7 @@ export class WindowEnvironment extends Owner {
       ...terminalSettings().get<EnvironmentOverlay>(`env.${PLATFORM_KEY}`),
       ...overlay,
     };
-    const captured = await captureEnvironment(folder, overlay).catch((error: unknown) => {
+    const captured = await this.capture(folder, overlay).catch((error: unknown) => {
       this.warnings.once(
         'capture',
         "Everpane could not read the editor's terminal environment, so panes lack what other " +
@@ -67,6 +76,18 @@ export class WindowEnvironment extends Owner {
     this.current = linksIn(env, own);
     this.changed.fire();
     return { env, links: this.current };
+  }
+
+  private capture(
+    folder: vscode.WorkspaceFolder | undefined,
+    overlay: EnvironmentOverlay,
+  ): Promise<Environment> {
+    const key = JSON.stringify([folder?.index, overlay]);
+    const capture =
+      this.captures.get(key) ??
+      captureEnvironment(folder, overlay).finally(() => this.captures.delete(key));
+    this.captures.set(key, capture);
+    return capture;
   }
 }
 

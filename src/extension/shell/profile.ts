@@ -91,7 +91,7 @@ function profiles(): Record<string, ProfileSetting | null> {
 }
 
 /** Besides those in the settings, the editor lists installed shells and WSL distributions. */
-function findProfile(
+export function findProfile(
   name: string,
   folder: vscode.WorkspaceFolder | undefined,
 ): ProfileSetting | undefined {
@@ -103,8 +103,10 @@ function findProfile(
   const distribution = /^(.+) \(WSL\)$/.exec(name)?.[1];
   if (distribution) return { path: 'wsl.exe', args: ['-d', distribution] };
   if (name === 'Windows PowerShell') return { path: 'powershell.exe' };
-  // On a disk that ignores case, the name "Everpane" would find the command `everpane`.
-  return /^[a-z]+$/.test(name) && isInstalled(name) ? { path: name } : undefined;
+  // A shell that /etc/shells lists twice is also "bash (2)". On a disk that ignores case, a capital
+  // would let the name "Everpane" find the command `everpane`.
+  const path = /^([a-z][a-z\d-]*)(?: \(\d+\))?$/.exec(name)?.[1];
+  return path && isInstalled(path) ? { path } : undefined;
 }
 
 /** The user's shell, with the arguments of the profile for it, such as `-l` on macOS. */

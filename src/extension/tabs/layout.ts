@@ -16,12 +16,10 @@ export class Layout extends Owner {
   constructor(private readonly tabs: ReadonlySet<Tab>) {
     super();
     const { tabGroups, onDidChangeActiveTerminal } = vscode.window;
-    for (const event of [
-      tabGroups.onDidChangeTabs,
-      tabGroups.onDidChangeTabGroups,
-      onDidChangeActiveTerminal,
-    ])
-      this.own(event(() => this.timer.start(SETTLE_MS)));
+    this.on(
+      [tabGroups.onDidChangeTabs, tabGroups.onDidChangeTabGroups, onDidChangeActiveTerminal],
+      () => this.timer.start(SETTLE_MS),
+    );
   }
 
   /** An order that puts a new tab last. */

@@ -60,16 +60,17 @@ export function placeOf(pane: PaneInfo, workspace = currentWorkspace()): Place |
   return stored ?? (pane.workspace === workspace ? {} : undefined);
 }
 
-/** Whether a workspace's windows show this pane without being asked. Tasks have their own tabs. */
-export function wantsTab(pane: PaneInfo, workspace = currentWorkspace()): boolean {
-  const place = placeOf(pane, workspace);
-  return (
-    place !== undefined && !place.detached && pane.state !== 'exited' && pane.origin !== 'task'
-  );
+function isPlaced(pane: PaneInfo): boolean {
+  const place = placeOf(pane);
+  return place !== undefined && !place.detached;
+}
+
+/** Whether this workspace's windows show this pane without being asked. Tasks have their own tabs. */
+export function wantsTab(pane: PaneInfo): boolean {
+  return pane.origin !== 'task' && pane.state !== 'exited' && isPlaced(pane);
 }
 
 /** Whether this pane is a task that this workspace's windows show without being asked. */
 export function isTaskToResume(pane: PaneInfo): boolean {
-  const ours = pane.origin === 'task' && pane.workspace === currentWorkspace();
-  return ours && pane.state === 'running' && !placeOf(pane)?.detached;
+  return pane.origin === 'task' && pane.state === 'running' && isPlaced(pane);
 }

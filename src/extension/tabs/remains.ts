@@ -10,6 +10,11 @@ const REMEMBERED_NAMES = 500;
 /** What the editor reports as the process of a Pseudoterminal. */
 const NO_PROCESS = -1;
 
+/** Closes a terminal that this host did not make, if it was an extension's and so has no life left. */
+export async function closeIfDead(terminal: vscode.Terminal): Promise<void> {
+  if ((await terminal.processId) === NO_PROCESS) terminal.dispose();
+}
+
 /**
  * The dead tabs that an extension host leaves when it ends. All that the next one can tell about a
  * tab is the name that it was made with, so those names are kept, to spare other extensions' tabs.
@@ -30,8 +35,7 @@ export class Remains extends Owner {
   }
 
   clear(): void {
-    for (const terminal of this.suspects.splice(0))
-      void terminal.processId.then((pid) => pid === NO_PROCESS && terminal.dispose());
+    for (const terminal of this.suspects.splice(0)) void closeIfDead(terminal);
   }
 
   private names(): string[] {

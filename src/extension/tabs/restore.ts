@@ -4,7 +4,6 @@ import { codeOf } from '../../protocol/errors';
 import { Owner, until } from '../disposables';
 import { logError } from '../notices';
 import { isDefaultProfile } from '../settings';
-import { activeFolder } from '../shell/directory';
 import type { WindowEnvironment } from '../shell/environment';
 import {
   FOLDERLESS,
@@ -12,12 +11,12 @@ import {
   currentWorkspace,
   isTaskToResume,
   notesOf,
-  placeKey,
   placeOf,
   wantsTab,
 } from './notes';
 import { Filler } from './filler';
 import { Remains } from './remains';
+import { Succession } from './succession';
 import type { Tab } from './tab';
 import type { Tabs } from './tabs';
 
@@ -29,6 +28,7 @@ export class Restorer extends Owner {
   private readonly lifetime = new AbortController();
   private readonly remains: Remains;
   private readonly filler: Filler;
+  private readonly succession: Succession;
   /** Each pane is considered once, so that a tab which has been closed stays closed. */
   private readonly considered = new Set<string>();
   private started = false;
@@ -42,11 +42,12 @@ export class Restorer extends Owner {
   constructor(
     private readonly tabs: Tabs,
     private readonly environment: WindowEnvironment,
-    private readonly state: vscode.Memento,
+    state: vscode.Memento,
   ) {
     super();
     this.remains = this.own(new Remains(tabs, state));
     this.filler = this.own(new Filler(state));
+    this.succession = this.own(new Succession(tabs, state));
     this.own({ dispose: () => this.lifetime.abort() });
     this.own(tabs.backend.onDidChange((event) => this.follow(event)));
   }
@@ -72,10 +73,9 @@ export class Restorer extends Owner {
     }
   }
 
-  private async restore(all: PaneInfo[]): Promise<void> {
-    const panes = await this.unclaimed(
-      (await this.carryOver(all)).filter((pane) => wantsTab(pane)),
-    );
+  private async restore(found: PaneInfo[]): Promise<void> {
+    const all = await this.succession.inherit(found);
+    const panes = await this.unclaimed(all.filter((pane) => wantsTab(pane)));
     const covered = vscode.window.visibleTextEditors;
     const tabs = panes
       .map((pane) => ({ pane, place: { order: pane.createdAt, ...placeOf(pane) } }))
@@ -87,6 +87,7 @@ export class Restorer extends Owner {
     const front = inPanel.find((tab) => tab.place.front);
     layout.awaitedFront = front;
     if (front) for (const tab of inPanel) tab.pty.passing = !layout.groupOf(front).includes(tab);
+    this.removeFiller(front ?? inPanel[0]).catch(logError);
     this.finish(tabs, covered).catch((error: unknown) => {
       if (!this.lifetime.signal.aborted) logError(error);
     });
@@ -105,30 +106,19 @@ export class Restorer extends Owner {
   }
 
   private async finish(tabs: Tab[], covered: readonly vscode.TextEditor[]): Promise<void> {
-    if (tabs.length > 0 || this.fillingPanel) {
-      // This learns where old shells' links should point. It also waits in the same line, inside
-      // the editor, as a request for a terminal to fill the panel, and behind it.
-      void this.environment
-        .resolve(activeFolder(), {})
-        .catch(logError)
-        .finally(() => (this.fillingPanel = false));
-    }
+    // Inside the editor, this waits in line behind a request for a terminal to fill the panel.
+    if (this.fillingPanel) void this.environment.discover().then(() => (this.fillingPanel = false));
     const settled = (tab: Tab): boolean => tab.isOpen || !this.tabs.all.has(tab);
     await until(() => tabs.every(settled), [this.tabs.onDidChange], this.lifetime.signal);
     // Only now, since the editor closes a panel that loses its last terminal.
     this.remains.clear();
     this.arrangeEditorArea(tabs, covered);
-    await Promise.all([this.removeFiller(tabs), this.activateInPanel()]);
+    await this.activateInPanel();
   }
 
   /** While Everpane is the default profile, the profile's provider declines to make it instead. */
-  private async removeFiller(tabs: Tab[]): Promise<void> {
-    const inPanel = tabs.filter((tab) => tab.place.column === undefined);
-    const front = this.tabs.layout.awaitedFront ?? inPanel[0];
-    if (!front || isDefaultProfile()) return;
-    // A terminal that the user asks for opens the panel, but shows none of ours there.
-    const panelIsOpen = (): boolean => inPanel.some((tab) => tab.pty.isShown);
-    if (await this.filler.remove(panelIsOpen)) front.terminal?.show(true);
+  private async removeFiller(front: Tab | undefined): Promise<void> {
+    if (front && !isDefaultProfile() && (await this.filler.remove())) front.terminal?.show(true);
   }
 
   /** Opening a terminal in the editor area puts it in front of whatever was there. */
@@ -178,20 +168,5 @@ export class Restorer extends Owner {
       }),
     );
     return panes.filter((_, index) => free[index]);
-  }
-
-  /** Adding a folder to a window, or saving its workspace, changes the URI but keeps the state. */
-  private async carryOver(panes: PaneInfo[]): Promise<PaneInfo[]> {
-    const now = currentWorkspace();
-    const before = this.state.get('workspace', now);
-    void this.state.update('workspace', now);
-    if (before === now || before === FOLDERLESS) return panes;
-    return Promise.all(
-      panes.map(async (pane) => {
-        if (!wantsTab(pane, before)) return pane;
-        const meta = { [placeKey()]: placeOf(pane, before) };
-        return (await this.tabs.backend.pane(pane.id)).update({ meta });
-      }),
-    );
   }
 }

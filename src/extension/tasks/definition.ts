@@ -1,10 +1,9 @@
-import { resolve } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay, PaneInfo } from '../../client';
 import { resolvePath } from '../../protocol/home';
 import { validate } from '../../protocol/validate';
-import { startingDirectory } from '../shell/directory';
+import { activeFolder, pathIn } from '../shell/directory';
 import { resolveProfile, shellName } from '../shell/profile';
 import { currentWorkspace } from '../tabs/notes';
 
@@ -36,23 +35,21 @@ export function folderOfTask({ scope }: vscode.Task): vscode.WorkspaceFolder | u
   return typeof scope === 'object' ? scope : undefined;
 }
 
-/** What a task's pane is known by in its workspace. Editing the command does not make it another. */
+/** What a task's pane is known by, in any window on its folder. Editing the command does not make it another. */
 export function keyOf(task: vscode.Task): string {
-  return JSON.stringify([folderOfTask(task)?.uri.toString() ?? null, task.name]);
+  return JSON.stringify([folderOfTask(task)?.uri.toString() ?? currentWorkspace(), task.name]);
 }
 
-/** The key of the task that this pane runs, if it is one of this workspace's. */
-export function keyOfPane({ origin, workspace, meta }: PaneInfo): string | undefined {
-  const ours = origin === 'task' && workspace === currentWorkspace();
-  return ours && typeof meta.task === 'string' ? meta.task : undefined;
+/** The key of the task that this pane runs, if any. */
+export function keyOfPane({ origin, meta }: PaneInfo): string | undefined {
+  return origin === 'task' && typeof meta.task === 'string' ? meta.task : undefined;
 }
 
 /** With `args`, the command is a program and no shell reads either. Alone, it is a command line. */
 export function programOf(task: vscode.Task, definition: vscode.TaskDefinition): TaskProgram {
   const { command, args, cwd: given, env } = validate(definitionSchema, definition);
   const folder = folderOfTask(task);
-  const base = folder?.uri.fsPath ?? startingDirectory();
-  const cwd = resolve(base, given.startsWith('~') ? resolvePath(given) : given);
+  const cwd = pathIn(folder ?? activeFolder(), given);
   if (args.length > 0) {
     return { program: command.startsWith('~') ? resolvePath(command) : command, args, cwd, env };
   }

@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
+import { closeIfDead } from '../tabs/remains';
 import { TASK_TYPE, folderOfTask, keyOf, keyOfPane } from './definition';
-
-/** What the editor reports as the process of a Pseudoterminal. */
-const NO_PROCESS = -1;
 
 /** The editor names a task's terminal by its label, to which it adds the folder if there are several. */
 export function terminalsOf(label: string): vscode.Terminal[] {
@@ -22,9 +20,7 @@ export async function resumeTask(pane: PaneInfo): Promise<boolean> {
   const task = tasks.find((candidate) => keyOf(candidate) === keyOfPane(pane));
   if (!task) return false;
   // After an extension host has ended, its dead terminal makes the editor think that the task is active.
-  for (const terminal of terminalsOf(task.name)) {
-    if ((await terminal.processId) === NO_PROCESS) terminal.dispose();
-  }
+  for (const terminal of terminalsOf(task.name)) await closeIfDead(terminal);
   if (hasSideEffects(task)) return false;
   await vscode.tasks.executeTask(task);
   return true;

@@ -135,7 +135,7 @@ export class Tasks extends Owner implements vscode.TaskProvider {
 
   private async takeFromTab({ id }: PaneInfo): Promise<void> {
     if (this.tabs.forPane(id)) await this.tabs.detach(id);
-    await (await this.tabs.backend.pane(id)).update({ meta: { [placeKey()]: null } });
+    await (await this.tabs.backend.pane(id)).update({ meta: { [placeKey()]: {} } });
   }
 
   private reveal(pane: PaneInfo): boolean {

@@ -68,8 +68,8 @@ export class Display extends Owner {
   }
 
   /** Counts an event as a change, for as long as the terminal is open. */
-  listen(event: vscode.Event<unknown> | undefined): void {
-    if (event) this.own(event(() => this.listener.changed()));
+  listen(event: vscode.Event<unknown>): void {
+    this.own(event(() => this.listener.changed()));
   }
 
   show(item: AttachmentItem): Promise<void> | undefined {

@@ -85,7 +85,8 @@ export class PaneTerminal implements vscode.Pseudoterminal {
       shown: () => this.passing || this.claim(),
       focused: () => this.claim(),
     });
-    display.listen(this.source.links?.onDidChange);
+    display.listen(this.source.links.onDidChange);
+    if (this.paneId) void this.source.links.discover();
     this.display = display;
     this.opened = true;
     this.run(display).catch((error: unknown) => {
@@ -268,7 +269,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
       appearance,
       lines,
       looking: presence.looking,
-      links: this.source.links?.current,
+      links: this.source.links.current,
     };
   }
 

@@ -27,5 +27,9 @@ export interface PaneSource {
   /** Nobody asked for this terminal just now, so text that is sent to new ones is not meant for it. */
   restored?: boolean;
   /** Where the pane's links point while this window drives it. */
-  links?: { readonly current: Links; readonly onDidChange: vscode.Event<unknown> };
+  links: {
+    readonly current: Links;
+    readonly onDidChange: vscode.Event<unknown>;
+    discover(): Promise<void>;
+  };
 }
