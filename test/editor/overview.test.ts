@@ -119,6 +119,16 @@ test('several panes are closed at once, after a question that names what is runn
     .toEqual(['work', 'agent', 'deploy']);
 });
 
+test('a signal goes to every selected pane', async () => {
+  for (const name of ['first', 'second']) await start(name, 'echo ready; exec cat');
+  await expect.poll(listed).toHaveLength(5);
+  for (const name of ['first', 'second']) await row(name).click({ modifiers: ['ControlOrMeta'] });
+  await window.contextMenu(row('first'), 'Terminate');
+  await expect
+    .poll(async () => (await editor.panes()).map((pane) => pane.signal))
+    .toEqual([null, null, null, 'SIGTERM', 'SIGTERM']);
+});
+
 const selection = () =>
   window.api((vscode) => {
     const { document, selection } = vscode.window.activeTextEditor ?? {};

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { type Editor, type EditorWindow, eventually, withEditor } from '../support/editor';
 import { copyEditor, packNewerBuild } from '../support/editor/updates';
@@ -189,5 +189,17 @@ describe('when the backend ends', () => {
     await window.waitFor('Press Enter to start a new shell');
     await window.press('Enter');
     await expect.poll(() => editor.pane(stopped!.id)).toMatchObject({ state: 'running' });
+  });
+
+  test('a state directory that is unsafe is reported, and the tabs return once it is mended', async () => {
+    const names = await window.terminals();
+    await window.page.goto('about:blank');
+    chmodSync(editor.path('state'), 0o777);
+    await window.load();
+    await expect
+      .poll(() => window.notifications())
+      .toContainEqual(expect.stringMatching(/cannot reach your panes.*every user can write/));
+    chmodSync(editor.path('state'), 0o700);
+    await expect.poll(() => window.terminals()).toEqual(expect.arrayContaining(names));
   });
 });

@@ -192,6 +192,16 @@ describe('the shell', () => {
     });
   });
 
+  test("if the editor's environment cannot be read, it says so and has the settings", async () => {
+    const variables = { NODE_OPTIONS: '--no-such-option', SET: '${workspaceFolderBasename}' };
+    await withSettings({ 'terminal.integrated.env.linux': variables }, () => window.newTerminal());
+    expect(await window.ask('echo $SET ${VSCODE_CWD-clean}')).toBe('project clean');
+    await expect
+      .poll(() => window.notifications())
+      .toEqual([expect.stringMatching(/could not read.*NODE_OPTIONS/)]);
+    await window.command('notifications.clearAll');
+  });
+
   test('everpane.profile picks its program, arguments and variables, and cwd is honoured', async () => {
     const profile = {
       path: ['/no/such/shell', 'sh'],

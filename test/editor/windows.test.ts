@@ -87,3 +87,35 @@ describe('different workspaces', () => {
     expect(await editor.panes()).toHaveLength(5);
   });
 });
+
+describe('one window', () => {
+  test("a built-in terminal of the user's survives a reload beside ours", async () => {
+    await second.close();
+    await first.set('terminal.integrated.defaultProfile.linux', 'bash');
+    await first.command('workbench.action.terminal.new');
+    const builtIn = () =>
+      first.api((vscode) => vscode.window.terminals.find(({ name }) => name === 'bash')?.processId);
+    await expect.poll(builtIn).toBeGreaterThan(0);
+    const pid = await builtIn();
+    await first.reload();
+    await open(first, 'later');
+    await expect
+      .poll(async () => (await first.terminals()).sort())
+      .toEqual(['bash', 'later', 'namesake']);
+    expect(await builtIn()).toBe(pid);
+  });
+
+  test('keeps its tabs when a second folder makes it another workspace', async () => {
+    await first.connect(() =>
+      first.api(
+        (vscode, path) =>
+          void vscode.workspace.updateWorkspaceFolders(1, 0, { uri: vscode.Uri.file(path) }),
+        editor.workspace,
+      ),
+    );
+    expect(await first.api((vscode) => vscode.workspace.workspaceFolders?.length)).toBe(2);
+    await expect
+      .poll(async () => (await first.terminals()).filter((name) => name !== 'bash'))
+      .toEqual(['namesake', 'later']);
+  });
+});

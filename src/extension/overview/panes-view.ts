@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
 import { printable } from '../../protocol/text';
@@ -14,19 +15,19 @@ const REFRESH_MS = 100;
 /** Ages are in minutes. Only they need a clock, and only while the view is on screen. */
 const AGE_MS = 60_000;
 
-/** What a command gets as its argument. */
-interface Node {
-  paneId: string;
+/** What a command gets as its argument. A pane keeps the same one, by which the editor knows it. */
+interface Row {
+  readonly paneId: string;
+  item?: vscode.TreeItem;
 }
 
 /** The tree of all panes, with a badge for those that need attention. */
-export class PanesView extends Owner implements vscode.TreeDataProvider<Node> {
-  private readonly changed = this.own(new vscode.EventEmitter<void>());
+export class PanesView extends Owner implements vscode.TreeDataProvider<Row> {
+  private readonly changed = this.own(new vscode.EventEmitter<Row[] | undefined>());
   private readonly soon = this.own(new Timer(() => this.refresh()));
   private readonly clock = this.own(new Timer(() => this.refresh()));
-  private readonly view: vscode.TreeView<Node>;
-  private items = new Map<string, vscode.TreeItem>();
-  private drawn = '';
+  private readonly view: vscode.TreeView<Row>;
+  private rows = new Map<string, Row>();
 
   readonly onDidChangeTreeData = this.changed.event;
 
@@ -47,12 +48,12 @@ export class PanesView extends Owner implements vscode.TreeDataProvider<Node> {
     );
   }
 
-  getChildren(): Node[] {
-    return [...this.items.keys()].map((paneId) => ({ paneId }));
+  getChildren(parent?: Row): Row[] {
+    return parent ? [] : [...this.rows.values()];
   }
 
-  getTreeItem({ paneId }: Node): vscode.TreeItem {
-    return this.items.get(paneId) ?? {};
+  getTreeItem({ item }: Row): vscode.TreeItem {
+    return item ?? {};
   }
 
   private refresh(): void {
@@ -66,14 +67,23 @@ export class PanesView extends Owner implements vscode.TreeDataProvider<Node> {
       ? 'No backend is connected. This is how the panes last were.'
       : backend.problem;
     if (this.view.visible) this.clock.start(AGE_MS);
+    this.draw(panes);
+  }
 
-    const items = panes.map((pane) => this.itemFor(pane));
-    // Drawing again would close a tooltip that someone is reading.
-    const drawn = JSON.stringify(items);
-    if (drawn === this.drawn) return;
-    this.drawn = drawn;
-    this.items = new Map(items.map((item) => [item.id!, item]));
-    this.changed.fire();
+  /** While a row is being drawn again, a click on it is lost and its tooltip closes. So few are. */
+  private draw(panes: PaneInfo[]): void {
+    const before = this.rows;
+    const changed: Row[] = [];
+    this.rows = new Map();
+    for (const pane of panes) {
+      const row = before.get(pane.id) ?? { paneId: pane.id };
+      const item = this.itemFor(pane);
+      if (!isDeepStrictEqual(item, row.item)) changed.push(row);
+      row.item = item;
+      this.rows.set(pane.id, row);
+    }
+    if (!isDeepStrictEqual([...before.keys()], [...this.rows.keys()])) this.changed.fire(undefined);
+    else if (changed.length > 0) this.changed.fire(changed);
   }
 
   private itemFor(pane: PaneInfo): vscode.TreeItem {

@@ -241,7 +241,8 @@ export class EditorWindow {
     await this.page.screenshot({ path: join(root, '.cache/screenshots', `${name}.png`) });
   }
 
-  private async connect(cause: () => unknown): Promise<void> {
+  /** Waits for the extension host that something causes the window to start. */
+  async connect(cause: () => unknown): Promise<void> {
     this.api = await this.editor.hosts.next(cause);
     await this.api(
       async (vscode) =>
