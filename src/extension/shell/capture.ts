@@ -10,7 +10,6 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay } from '../../client';
 import { type Environment, layered } from '../../client/environment';
-import { openHiddenTerminal } from './hidden-terminal';
 
 /** It takes a fifth of a second, and about two while the editor starts. */
 const TIMEOUT_MS = 8000;
@@ -50,9 +49,14 @@ export async function captureEnvironment(
   });
   try {
     await once(server.listen(address), 'listening');
-    terminal = openHiddenTerminal(SCRIPT, {
+    terminal = vscode.window.createTerminal({
+      name: 'Everpane environment',
+      shellPath: process.execPath,
+      shellArgs: ['-e', SCRIPT],
       cwd: folder?.uri,
-      env: { ...env, EVERPANE_CAPTURE: address },
+      env: { ...env, ELECTRON_RUN_AS_NODE: '1', EVERPANE_CAPTURE: address },
+      hideFromUser: true,
+      isTransient: true,
     });
     const [socket] = (await once(server, 'connection', { signal })) as [Socket];
     const captured = await json(addAbortSignal(signal, socket));

@@ -1,8 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import * as vscode from 'vscode';
-import { Owner } from '../disposables';
-import { openHiddenTerminal } from '../shell/hidden-terminal';
+import { Owner, until } from '../disposables';
 
 const KEY = 'hasOtherTerminals';
 
@@ -20,7 +19,7 @@ function others(): vscode.Terminal[] {
 /**
  * The built-in terminal that the editor opens at start-up if the panel is open and still empty.
  * Nothing marks it, so a terminal is taken for it only if no other explanation is left: the window
- * had none before, it was asked for before our tabs were, and its shell is new and untouched.
+ * had none before, it came as the window started, and its shell is new and untouched.
  */
 export class Filler extends Owner {
   private readonly hadOthers: boolean;
@@ -40,10 +39,11 @@ export class Filler extends Owner {
     );
   }
 
-  /** Call it as the panel's first tabs are made. Closes the filler, and says whether there was one. */
-  async remove(): Promise<boolean> {
+  /** Closes it if it comes while the editor is still `filling`, and says whether it did. */
+  async remove(filling: AbortSignal): Promise<boolean> {
     if (this.hadOthers) return false;
-    await earlierRequests();
+    const { onDidOpenTerminal } = vscode.window;
+    await until(() => others().length > 0, [onDidOpenTerminal], filling).catch(() => {});
     const [filler, ...more] = others();
     if (!filler || more.length > 0 || filler.creationOptions.name) return false;
     if (!(await isNew(await filler.processId)) || filler.state.isInteractedWith) return false;
@@ -54,22 +54,6 @@ export class Filler extends Owner {
   private remember(): void {
     void this.state.update(KEY, others().length > 0);
   }
-}
-
-/**
- * Waits until every terminal that the editor has been asked for is there. It holds built-in ones
- * back until it has found its profiles, so one more, opened and closed, marks the end of that line.
- */
-async function earlierRequests(): Promise<void> {
-  const last = openHiddenTerminal('');
-  await new Promise<void>((resolve) => {
-    const listener = vscode.window.onDidCloseTerminal((terminal) => {
-      if (terminal !== last) return;
-      listener.dispose();
-      resolve();
-    });
-    last.dispose();
-  });
 }
 
 /** What is remembered can be stale after a crash, so a shell whose age cannot be told is left alone. */

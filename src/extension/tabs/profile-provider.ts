@@ -20,11 +20,8 @@ export function registerProfile(tabs: Tabs, restorer: Restorer): vscode.Disposab
       const split = tabs.pendingSplits.shift();
       if (split) return new vscode.TerminalProfile(split.options);
       await ready;
-      if (restorer.fillingPanel) {
-        restorer.fillingPanel = false;
-        // The editor shows an error for any other way of declining.
-        throw new Error('');
-      }
+      // The editor shows an error for any other way of declining.
+      if (restorer.takeFillerRequest()) throw new Error('');
       const wasSplit = watchForSplit(tabs);
       const tab: Tab = tabs.prepare({
         cwd: () => {

@@ -31,13 +31,13 @@ export class Restorer extends Owner {
   private readonly succession: Succession;
   /** Each pane is considered once, so that a tab which has been closed stays closed. */
   private readonly considered = new Set<string>();
+  /** Open while the editor may still ask for a terminal because it found the panel empty. */
+  private filling: AbortController | undefined;
   private started = false;
   private markRestored = (): void => {};
 
   /** Settles once the first tabs have been asked for. */
   readonly restored = new Promise<void>((resolve) => (this.markRestored = resolve));
-  /** True while the editor may still ask for a terminal because it found the panel empty. */
-  fillingPanel = false;
 
   constructor(
     private readonly tabs: Tabs,
@@ -50,6 +50,13 @@ export class Restorer extends Owner {
     this.succession = this.own(new Succession(tabs, state));
     this.own({ dispose: () => this.lifetime.abort() });
     this.own(tabs.backend.onDidChange((event) => this.follow(event)));
+  }
+
+  /** Whether a request for a terminal is the editor's own, to fill the panel. It makes only one. */
+  takeFillerRequest(): boolean {
+    const expected = this.filling?.signal.aborted === false;
+    this.filling?.abort();
+    return expected;
   }
 
   private follow(event: BackendEvent): void {
@@ -82,7 +89,7 @@ export class Restorer extends Owner {
       .sort((a, b) => a.place.order - b.place.order)
       .map(({ pane, place }) => this.place(pane, place));
     const inPanel = tabs.filter((tab) => tab.place.column === undefined);
-    this.fillingPanel = inPanel.length > 0 || all.some(isTaskToResume);
+    if (inPanel.length > 0 || all.some(isTaskToResume)) this.expectFiller();
     const { layout } = this.tabs;
     const front = inPanel.find((tab) => tab.place.front);
     layout.awaitedFront = front;
@@ -106,8 +113,6 @@ export class Restorer extends Owner {
   }
 
   private async finish(tabs: Tab[], covered: readonly vscode.TextEditor[]): Promise<void> {
-    // Inside the editor, this waits in line behind a request for a terminal to fill the panel.
-    if (this.fillingPanel) void this.environment.discover().then(() => (this.fillingPanel = false));
     const settled = (tab: Tab): boolean => tab.isOpen || !this.tabs.all.has(tab);
     await until(() => tabs.every(settled), [this.tabs.onDidChange], this.lifetime.signal);
     // Only now, since the editor closes a panel that loses its last terminal.
@@ -116,9 +121,16 @@ export class Restorer extends Owner {
     await this.activateInPanel();
   }
 
+  /** The editor starts built-in terminals in turn, so one that runs to its end is behind the filler. */
+  private expectFiller(): void {
+    this.filling = new AbortController();
+    void this.environment.discover().then(() => this.filling?.abort());
+  }
+
   /** While Everpane is the default profile, the profile's provider declines to make it instead. */
   private async removeFiller(front: Tab | undefined): Promise<void> {
-    if (front && !isDefaultProfile() && (await this.filler.remove())) front.terminal?.show(true);
+    if (!front || !this.filling || isDefaultProfile()) return;
+    if (await this.filler.remove(this.filling.signal)) front.terminal?.show(true);
   }
 
   /** Opening a terminal in the editor area puts it in front of whatever was there. */
