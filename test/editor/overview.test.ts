@@ -101,9 +101,12 @@ test('a window that has stopped answering is not taken to be looking', async () 
     await editor.backend((client) => client.pane('deploy').notify());
     return marked();
   };
-  expect(await notified()).toEqual([]);
-  await expect.poll(notified, { interval: 500 }).toEqual(['deploy']);
-  await debug.detach();
+  try {
+    expect(await notified()).toEqual([]);
+    await expect.poll(notified, { interval: 500 }).toEqual(['deploy']);
+  } finally {
+    await debug.detach();
+  }
   await expect.poll(marked).toEqual([]);
 });
 

@@ -93,16 +93,16 @@ describe('one window', () => {
     await second.close();
     await first.set('terminal.integrated.defaultProfile.linux', 'bash');
     await first.command('workbench.action.terminal.new');
-    const builtIn = () =>
-      first.api((vscode) => vscode.window.terminals.find(({ name }) => name === 'bash')?.processId);
-    await expect.poll(builtIn).toBeGreaterThan(0);
-    const pid = await builtIn();
+    await first.waitFor(/^\$$/);
+    const pid = Number(await first.ask('echo $$'));
     await first.reload();
     await open(first, 'later');
     await expect
       .poll(async () => (await first.terminals()).sort())
       .toEqual(['bash', 'later', 'namesake']);
-    expect(await builtIn()).toBe(pid);
+    expect(
+      await first.api((vscode) => Promise.all(vscode.window.terminals.map((one) => one.processId))),
+    ).toContain(pid);
   });
 
   test('keeps its tabs when a second folder makes it another workspace', async () => {
