@@ -94,15 +94,15 @@ test('what happens while the editor is closed gives one summary, and each pane i
 
 test('a window that has stopped answering is not taken to be looking', async () => {
   await window.show('deploy');
-  const debug = await editor.context.newCDPSession(window.page);
-  await debug.send('Debugger.enable');
-  await debug.send('Debugger.pause');
   const notified = async () => {
     await editor.backend((client) => client.pane('deploy').notify());
     return marked();
   };
+  await expect.poll(notified).toEqual([]);
+  const debug = await editor.context.newCDPSession(window.page);
+  await debug.send('Debugger.enable');
+  await debug.send('Debugger.pause');
   try {
-    expect(await notified()).toEqual([]);
     await expect.poll(notified, { interval: 500 }).toEqual(['deploy']);
   } finally {
     await debug.detach();
@@ -111,6 +111,8 @@ test('a window that has stopped answering is not taken to be looking', async () 
 });
 
 test('several panes are closed at once, after a question that names what is running', async () => {
+  // The rows may still be moving, since a pane that has got a tab here goes up the list.
+  await expect.poll(async () => (await listed()).at(-1)).toContain('$(bug)');
   await row('build').click();
   await window.waitFor('compiled');
   await row('[x](y) $(bug)').click({ modifiers: ['ControlOrMeta'] });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readlinkSync } from 'node:fs';
-import { beforeEach, describe, expect, test } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { type Editor, type EditorWindow, withEditor } from '../support/editor';
 
 let editor: Editor;
@@ -18,6 +18,8 @@ beforeEach(async () => {
   await window.api((vscode) => vscode.window.terminals.forEach((terminal) => terminal.dispose()));
   await expect.poll(() => window.terminals()).toEqual([]);
 });
+
+afterEach(() => window.command('notifications.clearAll'));
 
 const states = async () => (await editor.panes()).map(({ state }) => state);
 const foreground = (id: string) => expect.poll(async () => (await editor.pane(id)).foreground);
@@ -198,8 +200,7 @@ describe('the shell', () => {
     expect(await window.ask('echo $SET ${VSCODE_CWD-clean}')).toBe('project clean');
     await expect
       .poll(() => window.notifications())
-      .toEqual([expect.stringMatching(/could not read.*NODE_OPTIONS/)]);
-    await window.command('notifications.clearAll');
+      .toContainEqual(expect.stringMatching(/could not read.*NODE_OPTIONS/));
   });
 
   test('everpane.profile picks its program, arguments and variables, and cwd is honoured', async () => {

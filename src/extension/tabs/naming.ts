@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
 import { LIMITS } from '../../protocol/limits';
+import { clip } from '../../protocol/text';
 import type { PaneTerminal } from '../terminal/pane-terminal';
 import { Label } from './label';
 
@@ -39,6 +40,6 @@ export class Naming {
   private adopt(name: string): void {
     this.given = [name];
     this.saving = true;
-    void this.save(name.slice(0, LIMITS.nameLength) || null).finally(() => (this.saving = false));
+    void this.save(clip(name, LIMITS.nameLength) || null).finally(() => (this.saving = false));
   }
 }
