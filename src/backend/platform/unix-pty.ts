@@ -9,10 +9,8 @@ import type { Size } from '../../protocol/terminal';
 import type { Forked, UnixBinding } from './node-pty';
 import type { ProcessTable } from './process-table';
 import { ReadBatcher } from './read-batcher';
+import { bufferAfter, readBuffer } from './read-buffer';
 import type { Activity, Pty, PtyLaunch, PtyListener } from './types';
-
-/** One buffer serves every pane, since a read is taken before the next begins. */
-const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** Far more than a kernel holds for a PTY, yet a background job that floods cannot keep us here. */
 const DRAIN_BYTES = 1024 * 1024;
@@ -68,8 +66,13 @@ export class UnixPty implements Pty {
     this.forked = forked;
     this.pid = forked.pid;
     this.lookUpDirectory = table.lookUpDirectory?.bind(table, forked.pid);
-    const callback = (bytes: number): void => this.reads.push(readBuffer.subarray(0, bytes));
-    const options = { allowHalfOpen: true, onread: { buffer: readBuffer, callback } };
+    let lastRead = 0;
+    const callback = (bytes: number): void => {
+      lastRead = bytes;
+      this.reads.push(readBuffer.subarray(0, bytes));
+    };
+    const buffer = (): Buffer => bufferAfter(lastRead);
+    const options = { allowHalfOpen: true, onread: { buffer, callback } };
     this.master = new ReadStream(forked.fd, options);
     // A read fails only if the terminal has been revoked. The exit then follows by itself.
     this.master.on('error', () => {}).resume();
