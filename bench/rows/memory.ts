@@ -4,9 +4,11 @@ import { HISTORY_LINES, attached, everpane, filled, using, withPeers } from '../
 import { workload } from '../workloads';
 
 const PANES = 20;
-/** The last save comes within seconds of the last output, and V8's own tidying within a minute. */
-const SETTLE_MS = 45_000;
-const WATCH_MS = 15_000;
+/** The last save comes within seconds of the last output. */
+const SAVE_MS = 5000;
+/** After a burst of work, V8 looks every 8 s for a moment to shrink its heap, for at most 100 s. */
+const SETTLE_MS = 115_000;
+const WATCH_MS = 30_000;
 
 export const memory: Row = (scratch) =>
   withPeers(scratch, async (...peers) => {
@@ -15,20 +17,22 @@ export const memory: Row = (scratch) =>
     const empty = sizes();
     for (let pane = 0; pane < PANES; pane++) for (const peer of peers) await filled(peer, file);
     const full = sizes();
-    await delay(SETTLE_MS);
-    const before = peers.map(({ pid }) => wakeUps(pid));
-    await delay(WATCH_MS);
-    const [ours, theirs] = peers.map(({ pid }, index) => wakeUps(pid) - before[index]);
+    const wakeUpsIn = async (milliseconds: number, when: string) => {
+      const before = peers.map(({ pid }) => wakeUps(pid));
+      await delay(milliseconds);
+      const [ours, theirs] = peers.map(({ pid }, index) => wakeUps(pid) - before[index]);
+      const work = `wake-ups of ${PANES} idle panes, ${when}`;
+      return { work, figures: `Everpane ${ours}, tmux ${theirs}`, value: ours };
+    };
+    await delay(SAVE_MS);
+    const settling = await wakeUpsIn(SETTLE_MS, 'first 2 min');
+    const settled = await wakeUpsIn(WATCH_MS, 'next 30 s');
     return [
       compare('memory, no panes', 'MB', empty),
       compare(`memory, ${PANES} full panes`, 'MB', full, 0.9),
-      compare('memory, the same a minute later', 'MB', sizes(), 0.9),
-      {
-        work: `wake-ups in ${WATCH_MS / 1000} s, ${PANES} idle panes`,
-        figures: `Everpane ${ours}, tmux ${theirs}`,
-        value: ours,
-        limit: 0,
-      },
+      compare('memory, the same after that rest', 'MB', sizes(), 0.9),
+      settling,
+      { ...settled, limit: 0 },
     ];
   });
 
