@@ -32,9 +32,11 @@ export async function offerDefaultProfile(context: vscode.ExtensionContext): Pro
     'Learn More',
   );
   if (choice === 'Make Default') await makeDefaultProfile();
-  if (choice === 'Learn More')
-    await vscode.commands.executeCommand(
-      'workbench.action.openWalkthrough',
-      `${context.extension.id}#start`,
-    );
+  if (choice === 'Learn More') await openWalkthrough(`${context.extension.id}#start`);
+}
+
+/** The editor reads extensions' walkthroughs when it first opens one, and meanwhile shows its own. */
+async function openWalkthrough(id: string): Promise<void> {
+  await vscode.commands.executeCommand('workbench.action.openWalkthrough');
+  await vscode.commands.executeCommand('workbench.action.openWalkthrough', id);
 }

@@ -162,7 +162,7 @@ export class Restorer extends Owner {
       );
     if (picked || !all.has(front) || [...all].some((tab) => tab.wasAskedFor))
       this.tabs.claimActive();
-    else if (!front.pty.isShown) front.terminal?.show(early);
+    else if (this.tabs.active !== front) front.terminal?.show(early);
   }
 
   /** Windows without a folder share their panes out: each takes those that no other shows. */
