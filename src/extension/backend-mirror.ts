@@ -4,7 +4,7 @@ import { codeOf, messageOf } from '../protocol/errors';
 import { Owner, Timer } from './disposables';
 import { log } from './log';
 import { type Warnings, logError, showError, showTrouble } from './notices';
-import { backendSettings } from './settings';
+import { backendSettings, correctedSettings } from './settings';
 
 /** The waits between attempts to connect. The last one repeats. */
 const RETRY_MS = [100, 500, 2000, 5000];
@@ -134,6 +134,7 @@ export class Backend extends Owner {
   }
 
   private configure(): void {
+    for (const message of correctedSettings()) this.warnings.once(message, message);
     this.current?.configure(backendSettings()).catch((error: unknown) => {
       if (codeOf(error) !== 'InvalidArgument') logError(error);
       else showError(`Everpane's settings were not applied. ${messageOf(error)}`);

@@ -392,6 +392,25 @@ test('the history and pruning settings reach the backend', async () => {
   });
 });
 
+test('a number out of range stops neither a new pane nor the other settings', async () => {
+  const settings = {
+    'everpane.history.lines': 5_000_000,
+    'everpane.history.persist': false,
+    'everpane.keepFinished.days': 0,
+  };
+  await withSettings(settings, async () => {
+    await window.newTerminal();
+    expect((await editor.backend((client) => client.status())).settings).toMatchObject({
+      history: { lines: 1_000_000 },
+      persist: false,
+      keepFinished: { days: 3650 },
+    });
+    await expect
+      .poll(() => window.notifications())
+      .toContain('The setting everpane.keepFinished.days cannot be 0, so it counts as 3650.');
+  });
+});
+
 test('Relaunch attaches again, and shows nothing twice', async () => {
   const { pid } = await window.newTerminal();
   await window.command('workbench.action.terminal.relaunch');
