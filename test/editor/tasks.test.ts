@@ -48,6 +48,13 @@ const TASKS = [
     dependsOn: 'prepare',
     problemMatcher: [],
   },
+  {
+    label: 'converted',
+    type: 'everpane',
+    command: 'echo "$WHAT in ${PWD##*/}"; exec cat',
+    options: { cwd: '${workspaceFolder}/sub', env: { WHAT: 'options' } },
+    problemMatcher: [],
+  },
   { label: 'broken', type: 'everpane', command: 'zssh', args: ['x'], problemMatcher: [] },
 ];
 
@@ -103,6 +110,21 @@ test('a task reports its status, and its problem matcher reads every line', asyn
 test('a task that cannot start fails, and says why', async () => {
   expect(await statusOf('broken')).toBe(1);
   await window.waitFor('Cannot start "zssh": not found on PATH');
+});
+
+test("a task takes its directory and variables from the editor's own options too", async () => {
+  await runTask('converted');
+  await window.waitFor('options in sub');
+});
+
+test("the commands on a pane act on a task's terminal without asking", async () => {
+  await window.palette('Everpane: Detach');
+  await expect.poll(() => panesOf('converted')).toMatchObject([{ state: 'running', clients: 0 }]);
+  await expect.poll(active).toEqual([]);
+  await runTask('converted');
+  await window.waitFor('options in sub');
+  await window.palette('Everpane: Kill');
+  await expect.poll(() => panesOf('converted')).toMatchObject([{ signal: 'SIGKILL' }]);
 });
 
 test('a background task releases the tasks that wait for it', async () => {

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
 import type { Tabs } from '../tabs/tabs';
-import { ptyOf } from '../terminal/pane-terminal';
 import { pickPane } from './pick-pane';
 
 /**
@@ -14,7 +13,7 @@ export async function namedPane(tabs: Tabs, argument: unknown): Promise<PaneInfo
   if (typeof argument !== 'object' || argument === null) return undefined;
   if ('paneId' in argument) return namedPane(tabs, argument.paneId);
   if (!('creationOptions' in argument)) return undefined;
-  const id = await ptyOf(argument as vscode.Terminal)?.settledPaneId();
+  const id = await tabs.ptyBehind(argument as vscode.Terminal)?.settledPaneId();
   if (!id) throw new Error('That is not an Everpane terminal.');
   return namedPane(tabs, id);
 }
@@ -40,6 +39,7 @@ export async function targetPane(
 ): Promise<PaneInfo | undefined> {
   const named = await namedPane(tabs, argument);
   const active =
-    named ?? (await namedPane(tabs, await ptyOf(vscode.window.activeTerminal)?.settledPaneId()));
+    named ??
+    (await namedPane(tabs, await tabs.ptyBehind(vscode.window.activeTerminal)?.settledPaneId()));
   return active ?? pickPane(tabs, placeHolder);
 }

@@ -7,7 +7,7 @@ import { showError } from '../notices';
 import { PROFILE } from '../settings';
 import { activeFolder, splitDirectory } from '../shell/directory';
 import { type Profile, resolveProfile, shellName } from '../shell/profile';
-import { ptyOf } from '../terminal/pane-terminal';
+import { type PaneTerminal, ptyOf } from '../terminal/pane-terminal';
 import { afterUserClosed } from './closing';
 import { labelOf } from './label';
 import { Layout } from './layout';
@@ -34,6 +34,8 @@ export class Tabs extends Owner {
   readonly pendingSplits: Tab[] = [];
   /** Shows a pane whose terminal something else owns, such as a task. Gives true if it did. */
   showElsewhere: (pane: PaneInfo) => boolean | Promise<boolean> = () => false;
+  /** The terminals that something else owns, with what is behind each. */
+  elsewhere: () => Map<vscode.Terminal, PaneTerminal> = () => new Map();
 
   constructor(private readonly services: TabServices) {
     super();
@@ -57,6 +59,11 @@ export class Tabs extends Owner {
   forTerminal(terminal: vscode.Terminal | undefined): Tab | undefined {
     const pty = ptyOf(terminal);
     return [...this.tabs].find((tab) => tab.pty === pty);
+  }
+
+  /** What is behind a terminal that shows a pane, be it a tab or a task's. */
+  ptyBehind(terminal: vscode.Terminal | undefined): PaneTerminal | undefined {
+    return ptyOf(terminal) ?? (terminal && this.elsewhere().get(terminal));
   }
 
   /** The person has turned to the active terminal, and sees its neighbours too. */
@@ -141,6 +148,7 @@ export class Tabs extends Owner {
     const handle = await this.backend.pane(id);
     const pane = await handle.info();
     this.remove(this.forPane(pane.id));
+    for (const [terminal, pty] of this.elsewhere()) if (pty.paneId === pane.id) terminal.dispose();
     const place = pane.workspace === currentWorkspace() ? { detached: true } : null;
     await handle.update({ meta: { [placeKey()]: place } });
   }

@@ -9,11 +9,17 @@ import { currentWorkspace } from '../tabs/notes';
 
 export const TASK_TYPE = 'everpane';
 
+const placeSchema = v.object({
+  cwd: v.optional(v.string()),
+  env: v.optional(v.record(v.string(), v.nullable(v.string()))),
+});
+
 const definitionSchema = v.object({
   command: v.pipe(v.string(), v.nonEmpty('An Everpane task needs a "command"')),
   args: v.optional(v.array(v.string()), []),
-  cwd: v.optional(v.string(), '.'),
-  env: v.optional(v.record(v.string(), v.nullable(v.string())), {}),
+  ...placeSchema.entries,
+  /** Where the editor's own tasks have them, and so one whose type has just been changed. */
+  options: v.optional(placeSchema, {}),
 });
 
 /** How a shell is told to run one command line. Every other takes `-c`. */
@@ -47,9 +53,10 @@ export function keyOfPane({ origin, meta }: PaneInfo): string | undefined {
 
 /** With `args`, the command is a program and no shell reads either. Alone, it is a command line. */
 export function programOf(task: vscode.Task, definition: vscode.TaskDefinition): TaskProgram {
-  const { command, args, cwd: given, env } = validate(definitionSchema, definition);
+  const { command, args, options, ...own } = validate(definitionSchema, definition);
   const folder = folderOfTask(task);
-  const cwd = pathIn(folder ?? activeFolder(), given);
+  const cwd = pathIn(folder ?? activeFolder(), own.cwd ?? options.cwd ?? '.');
+  const env = { ...options.env, ...own.env };
   if (args.length > 0) {
     return { program: command.startsWith('~') ? resolvePath(command) : command, args, cwd, env };
   }

@@ -35,6 +35,7 @@ export class Tasks extends Owner implements vscode.TaskProvider {
     this.own(vscode.tasks.registerTaskProvider(TASK_TYPE, this));
     this.own(vscode.window.onDidCloseTerminal((terminal) => this.terminalClosed(terminal)));
     tabs.showElsewhere = (pane) => this.reveal(pane);
+    tabs.elsewhere = () => this.terminals();
   }
 
   /** There are none but those in `tasks.json`. */
@@ -143,6 +144,15 @@ export class Tasks extends Owner implements vscode.TaskProvider {
     const terminal = run && terminalsOf(run.task.name).at(-1);
     terminal?.show();
     return terminal !== undefined;
+  }
+
+  /** Only a name tells whose a terminal is, so namesakes are left out: a signal must not stray. */
+  private terminals(): Map<vscode.Terminal, PaneTerminal> {
+    const pairs = [...this.runs].flatMap(({ task, pty }) => {
+      const [terminal, ...namesakes] = terminalsOf(task.name);
+      return terminal && namesakes.length === 0 && !pty.wasClosed ? [[terminal, pty] as const] : [];
+    });
+    return new Map(pairs);
   }
 
   private runOf(pane: PaneInfo): Run | undefined {
