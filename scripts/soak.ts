@@ -12,14 +12,14 @@ import { ViewerProcess } from './soak/viewer-process';
 import { type Vitals, faultsIn, measure } from './soak/vitals';
 
 /**
- * How far above its baseline each measure may end. Compiled code stays on the heap, and the
- * allocator keeps pages that a hundred panes' histories have used.
+ * How far above its baseline each measure may end. Modules and tables that load on first use stay,
+ * and the allocator keeps pages that a hundred panes' histories have used.
  */
 const SLACK: Vitals = {
   descriptors: 0,
   processes: 0,
   handles: 0,
-  liveMemory: 5,
+  liveMemory: 3,
   residentMemory: 150,
 };
 

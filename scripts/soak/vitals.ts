@@ -9,7 +9,7 @@ export interface Vitals {
   processes: number;
   /** Timers, sockets and watches that keep its event loop busy. */
   handles: number;
-  /** Megabytes of objects and buffers that a full collection leaves. */
+  /** Megabytes that a full collection leaves, but for code, which V8 goes on compiling for long. */
   liveMemory: number;
   /** Megabytes that the system has given it, which include what the allocator keeps for reuse. */
   residentMemory: number;
@@ -17,6 +17,7 @@ export interface Vitals {
 
 const PROBE = `({
   memory: process.memoryUsage(),
+  code: require('v8').getHeapCodeStatistics(),
   handles: process.getActiveResourcesInfo().length,
   descriptors: require('fs').readdirSync('/dev/fd').length,
 })`;
@@ -32,7 +33,9 @@ export async function measure(pid: number, log: string): Promise<Vitals> {
   // Buffers are freed by the collection after the one that finds them dead.
   for (let round = 0; round < 3; round++) await call('HeapProfiler.collectGarbage');
   const options = { expression: PROBE, returnByValue: true, includeCommandLineAPI: true };
-  const { memory, handles, descriptors } = (await call('Runtime.evaluate', options)).result.value;
+  const { result } = await call('Runtime.evaluate', options);
+  const { memory, code, handles, descriptors } = result.value;
+  const codeBytes = code.code_and_metadata_size + code.bytecode_and_metadata_size;
   socket.close();
   await once(socket, 'close');
   const parents = spawnSync('ps', ['-A', '-o', 'ppid='], { encoding: 'utf8' }).stdout.split('\n');
@@ -41,7 +44,7 @@ export async function measure(pid: number, log: string): Promise<Vitals> {
     descriptors,
     processes: parents.filter((parent) => Number(parent) === pid).length,
     handles,
-    liveMemory: megabytes(memory.heapUsed + memory.external),
+    liveMemory: megabytes(memory.heapUsed + memory.external - codeBytes),
     residentMemory: megabytes(memory.rss),
   };
 }
