@@ -51,8 +51,8 @@ const TASKS = [
   {
     label: 'converted',
     type: 'everpane',
-    command: 'echo "$WHAT in ${PWD##*/}"; exec cat',
-    options: { cwd: '${workspaceFolder}/sub', env: { WHAT: 'options' } },
+    command: 'echo "$WHAT in ${PWD##*/} on $PORT"; exec cat',
+    options: { cwd: '${workspaceFolder}/sub', env: { WHAT: 'options', PORT: 80 } },
     problemMatcher: [],
   },
   { label: 'broken', type: 'everpane', command: 'zssh', args: ['x'], problemMatcher: [] },
@@ -114,7 +114,7 @@ test('a task that cannot start fails, and says why', async () => {
 
 test("a task takes its directory and variables from the editor's own options too", async () => {
   await runTask('converted');
-  await window.waitFor('options in sub');
+  await window.waitFor('options in sub on 80');
 });
 
 test("the commands on a pane act on a task's terminal without asking", async () => {
@@ -172,4 +172,12 @@ test('Restart Running Task gives a new process, and Terminate Task ends it', asy
   await window.pick('watch');
   await expect.poll(() => panesOf('watch')).toEqual([]);
   expect(await panesOf('serve')).toMatchObject([{ state: 'running' }]);
+});
+
+test('a task whose backend dies says so, and is not started again', async () => {
+  await runTask('converted');
+  await window.waitFor('options in sub');
+  process.kill(await editor.backend(async (client) => client.backend.pid), 'SIGTERM');
+  await window.waitFor('The task was lost with the backend');
+  expect(await panesOf('converted')).toMatchObject([{ state: 'lost' }]);
 });

@@ -9,14 +9,17 @@ import { currentWorkspace } from '../tabs/notes';
 
 export const TASK_TYPE = 'everpane';
 
+/** People write a port as a number. */
+const wordSchema = v.pipe(v.union([v.string(), v.number()]), v.transform(String));
+
 const placeSchema = v.object({
   cwd: v.optional(v.string()),
-  env: v.optional(v.record(v.string(), v.nullable(v.string()))),
+  env: v.optional(v.record(v.string(), v.nullable(wordSchema))),
 });
 
 const definitionSchema = v.object({
   command: v.pipe(v.string(), v.nonEmpty('An Everpane task needs a "command"')),
-  args: v.optional(v.array(v.string()), []),
+  args: v.optional(v.array(wordSchema), []),
   ...placeSchema.entries,
   /** Where the editor's own tasks have them, and so one whose type has just been changed. */
   options: v.optional(placeSchema, {}),

@@ -114,7 +114,9 @@ export class Tasks extends Owner implements vscode.TaskProvider {
     if (paneId && end.reason === 'exited' && isShown && vscode.window.state.focused) {
       this.tabs.backend.current?.pane(paneId).dismissAttention().catch(logError);
     }
-    return Promise.resolve({ type: 'close', exitCode: shellStatus(end) });
+    const lost = end.reason === 'lost' || end.reason === 'missing';
+    const message = lost ? 'The task was lost with the backend. Run it again.' : undefined;
+    return Promise.resolve({ type: 'close', exitCode: shellStatus(end), message });
   }
 
   /** The editor does not say which terminal is a task's, but closes its Pseudoterminal just before. */

@@ -137,8 +137,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
         if (codeOf(error) === 'Disconnected' && this.paneId) continue;
         this.early = undefined;
         if (!this.paneId && this.source.ifNotStarted) {
-          display.say(messageOf(error));
-          next = this.source.ifNotStarted;
+          next = { ...this.source.ifNotStarted, message: messageOf(error) };
           continue;
         }
         display.say(`${messageOf(error)} Press Enter to try again.`);
@@ -146,6 +145,7 @@ export class PaneTerminal implements vscode.Pseudoterminal {
         this.early = [];
       }
     }
+    if (next.message) display.say(next.message);
     this.closed.fire(next.exitCode);
   }
 

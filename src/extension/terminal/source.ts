@@ -11,7 +11,7 @@ export interface PaneEnd extends ExitStatus {
 
 /** What a terminal does once its pane has ended. */
 export type Sequel =
-  | { type: 'close'; exitCode?: number }
+  | { type: 'close'; exitCode?: number; message?: string }
   | { type: 'attach' }
   /** Shows the pane's last screen and a message, and goes on when Enter is pressed. */
   | { type: 'ask'; message: string; answer(): Promise<Sequel> };
@@ -23,7 +23,7 @@ export interface PaneSource {
   ended(end: PaneEnd): Promise<Sequel>;
   attach?: Pick<AttachOptions, 'complete' | 'defer' | 'exclusive'>;
   /** What to do if the pane cannot be made, in place of offering to try again. */
-  ifNotStarted?: Sequel;
+  ifNotStarted?: Extract<Sequel, { type: 'close' }>;
   /** Nobody asked for this terminal just now, so text that is sent to new ones is not meant for it. */
   restored?: boolean;
   /** Where the pane's links point while this window drives it. */
