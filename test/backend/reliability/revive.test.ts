@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
 import { Viewer } from '../../support/viewer';
-import { contentOf, directoryOf, eventually, printed, restart, warningsOf } from './support';
+import { directoryOf, eventually, printed, restart, warningsOf } from './support';
 
 const DIVIDER = /^Everpane: .* a new shell$/;
 const running = (source: string) => ({ program: 'sh', args: ['-c', `${source}; exec cat`] });
@@ -54,10 +54,9 @@ test.concurrent(
     await eventually(async () => (await pane.info()).phase).toBe('prompt');
     await pane.write(`${typed}\n`);
     await pane.waitFor(/^a;b/);
-    await eventually(() => contentOf(directoryOf(instance, pane))).toMatch(/"commandLine":"/);
-    await eventually(() => existsSync(join(directoryOf(instance, pane), 'pane.json.new'))).toBe(
-      false,
-    );
+    // The screen's file holds the command sooner, but this one is what the next backend reads.
+    const description = join(directoryOf(instance, pane), 'pane.json');
+    await eventually(() => readFileSync(description, 'utf8')).toMatch(/"commandLine":"/);
     const next = await restart(instance, client, 'SIGKILL');
     rmSync(join(instance.scratch, 'ran é'));
 
