@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ByteWriter } from './byte-writer';
 import { moveTo } from './encoded';
 import { charsAt, encodeRow, restoreGaps, textEnd, widthAt, type Insert } from './rows';
-import { initialState, type BufferState, type ScreenState } from './state';
+import { PLAIN, initialState, type BufferState, type ScreenState } from './state';
 import type { Steering } from './steering';
 import { styleAt, type Grid, type Row, type Xterm } from './xterm';
 
@@ -99,6 +99,9 @@ function placeCursor(steering: Steering, xterm: Xterm, state: ScreenState): void
     goTo(start);
     steering.setPen(styleAt(row, start));
     steering.write(chars || (textEnd(row, xterm.cols) ? ' ' : ' \x1b[1K'));
+    // Any sequence ends the joining that this print began, and this one leaves the wrap pending.
+    steering.setPen(PLAIN);
+    steering.write('\x1b[m');
   } else goTo(rejoin ? start : x);
   steering.setModes(modes);
   steering.setPen(pen);

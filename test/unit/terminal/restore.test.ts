@@ -26,6 +26,10 @@ describe('after a reload', () => {
     expect(reload('tail\r\x1b[4h-', '\x1b[2b').lines()).toEqual(['---tail']);
   });
 
+  test('a repeat has nothing to apply to once a control has followed a full row', () => {
+    expect(reload(`${'a'.repeat(20)}\x1b[m`, '\x1b[2b').lines()).toEqual(['a'.repeat(20)]);
+  });
+
   test('only the scroll region scrolls', () => {
     const client = reload('HEAD\x1b[3;8r\x1b[8;1H', numbered(1, 50), { cols: 20, rows: 10 });
     expect(client.screen()).toEqual(['HEAD', '', '46', '47', '48', '49', '50', '', '', '']);
