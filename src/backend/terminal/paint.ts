@@ -92,7 +92,8 @@ function placeCursor(steering: Steering, xterm: Xterm, state: ScreenState): void
   const start = end > 1 && widthAt(row, end - 2) === 2 ? end - 2 : end - 1;
   const chars = end > 0 ? charsAt(row, start) : '';
   const goTo = (column: number): void => steering.write(moveTo(column, modes.origin ? y - top : y));
-  const rejoin = state.justPrinted && chars !== '';
+  // With wrapping off, the cursor can stop in the middle of a wide character.
+  const rejoin = state.justPrinted && chars !== '' && start + widthAt(row, start) <= end;
 
   steering.setModes({ origin: modes.origin });
   if (end === xterm.cols && !rejoin) {

@@ -61,7 +61,10 @@ const movement = fc.oneof(
   fc.tuple(count, fc.integer({ min: 0, max: 25 })).map(([y, x]) => csi(`${y};${x}H`)),
 );
 const editing = fc.oneof(
-  fc.tuple(count, fc.constantFrom(...'@PXLMSTb')).map(([n, final]) => csi(n + final)),
+  fc
+    .tuple(count, fc.constantFrom(...'@PXLMSTb'))
+    // A repeat is cut to what the screen holds, and the smallest here has eight cells.
+    .map(([n, final]) => csi((final === 'b' ? Math.min(n, 8) : n) + final)),
   fc.constantFrom('J', '2J', 'K', '1K', '2K', '?J', '?2K').map(csi),
   // From the last column, xterm's ED 1 also unwraps an unrelated row of its scrollback.
   fc.constant(csi('D') + csi('1J')),
@@ -88,7 +91,8 @@ const setting = fc.oneof(
   fc
     .constantFrom('0;one', '2;twö', '4;1;#102030', '4;2;?;3;#ffffff', '11;#000', '104', '111')
     .map((body) => `\x1b]${body}\x1b\\`),
-  fc.constantFrom('\x1bc', csi('!p'), '\x1b#8', '\x07', '\x1b]52;c;aGk=\x07', '\r'),
+  // In origin mode, xterm's alignment pattern runs past the last row and into its oldest ones.
+  fc.constantFrom('\x1bc', csi('!p'), `${csi('?6l')}\x1b#8`, '\x07', '\x1b]52;c;aGk=\x07', '\r'),
 );
 
 /** Anything that a full-screen program might do. */

@@ -64,11 +64,15 @@ describe('for any stream', FUZZ_OPTIONS, () => {
       fc.property(sizes, either, lagging, (size, pieces, fractions) => {
         const pane = new Harness(size);
         const client = pane.attach();
-        for (const [index, part] of cutAt(bytes(pieces), fractions).entries())
+        const raw = new Reference(size);
+        for (const [index, part] of cutAt(bytes(pieces), fractions).entries()) {
           if (index % 2)
             expect(pane.lag(client, () => pane.write(part))).not.toMatch(/\x1bc|\x1b\[2J/);
           else pane.write(part);
-        expect(stateOf(client)).toEqual(stateOf(new Reference(size).write(bytes(pieces))));
+          // With wrapping off, xterm's last column depends on where its writes are cut.
+          raw.write(part);
+        }
+        expect(stateOf(client)).toEqual(stateOf(raw));
       }),
     );
   });
@@ -164,8 +168,12 @@ describe('for any stream', FUZZ_OPTIONS, () => {
         pane.write(bytes(pieces));
         pane.model.resize(newSize);
         client.resize(newSize);
+        const expected = stateOf(pane.attach(0));
+        // Making the top row a continuation would move the editor's marks, so a repaint does not.
+        if (!stateOf(client).normalScreen[0].startsWith('↪'))
+          expected.normalScreen[0] = expected.normalScreen[0].replace(/^↪/, '');
         pane.lag(client, () => {}, 0);
-        expect({ ...stateOf(client), history: [] }).toEqual(stateOf(pane.attach(0)));
+        expect({ ...stateOf(client), history: [] }).toEqual(expected);
       }),
     );
   });

@@ -30,6 +30,10 @@ describe('after a reload', () => {
     expect(reload(`${'a'.repeat(20)}\x1b[m`, '\x1b[2b').lines()).toEqual(['a'.repeat(20)]);
   });
 
+  test('a cursor that a wide character left on the last column, with wrapping off, stays there', () => {
+    expect(stateOf(reload(`\x1b[?7l${'漢'.repeat(11)}`)).cursor).toEqual([19, 0]);
+  });
+
   test('only the scroll region scrolls', () => {
     const client = reload('HEAD\x1b[3;8r\x1b[8;1H', numbered(1, 50), { cols: 20, rows: 10 });
     expect(client.screen()).toEqual(['HEAD', '', '46', '47', '48', '49', '50', '', '', '']);
