@@ -5,6 +5,7 @@ import { moveTo } from './encoded';
 import { charsAt, encodeRow, restoreGaps, textEnd, widthAt, type Insert } from './rows';
 import { PLAIN, initialState, type BufferState, type ScreenState } from './state';
 import type { Steering } from './steering';
+import { changeStyle } from './style';
 import { styleAt, type Grid, type Row, type Xterm } from './xterm';
 
 /** A grid's rows from `from` on, as they would be printed. */
@@ -92,8 +93,13 @@ function placeCursor(steering: Steering, xterm: Xterm, state: ScreenState): void
   const start = end > 1 && widthAt(row, end - 2) === 2 ? end - 2 : end - 1;
   const chars = end > 0 ? charsAt(row, start) : '';
   const goTo = (column: number): void => steering.write(moveTo(column, modes.origin ? y - top : y));
-  // With wrapping off, the cursor can stop in the middle of a wide character.
-  const rejoin = state.justPrinted && chars !== '' && start + widthAt(row, start) <= end;
+  // With wrapping off, the character before the cursor need not be the last one printed: it can be
+  // a wide one that the cursor has stopped inside, or one in an earlier style.
+  const rejoin =
+    state.justPrinted &&
+    chars !== '' &&
+    start + widthAt(row, start) <= end &&
+    changeStyle(styleAt(row, start), pen) === '';
 
   steering.setModes({ origin: modes.origin });
   if (end === xterm.cols && !rejoin) {

@@ -34,6 +34,13 @@ describe('after a reload', () => {
     expect(stateOf(reload(`\x1b[?7l${'漢'.repeat(11)}`)).cursor).toEqual([19, 0]);
   });
 
+  test.each([
+    ['was dropped', `${'a'.repeat(19)}\x1b[41m漢`, `${'a'.repeat(19)} `],
+    ['fell on a wide one', `${'漢'.repeat(10)}\x1b[41ma`, '漢'.repeat(10)],
+  ])('a last character that %s, with wrapping off, colours no other', (_, text, row) => {
+    expect(stateOf(reload(`\x1b[?7l${text}`)).normalScreen[0]).toBe(row);
+  });
+
   test('only the scroll region scrolls', () => {
     const client = reload('HEAD\x1b[3;8r\x1b[8;1H', numbered(1, 50), { cols: 20, rows: 10 });
     expect(client.screen()).toEqual(['HEAD', '', '46', '47', '48', '49', '50', '', '', '']);
