@@ -5,7 +5,7 @@ import { moveTo } from './encoded';
 import { charsAt, encodeRow, restoreGaps, textEnd, widthAt, type Insert } from './rows';
 import { PLAIN, initialState, type BufferState, type ScreenState } from './state';
 import type { Steering } from './steering';
-import { changeStyle } from './style';
+import { looksTheSame } from './style';
 import { styleAt, type Grid, type Row, type Xterm } from './xterm';
 
 /** A grid's rows from `from` on, as they would be printed. */
@@ -99,7 +99,7 @@ function placeCursor(steering: Steering, xterm: Xterm, state: ScreenState): void
     state.justPrinted &&
     chars !== '' &&
     start + widthAt(row, start) <= end &&
-    changeStyle(styleAt(row, start), pen) === '';
+    looksTheSame(styleAt(row, start), pen);
 
   steering.setModes({ origin: modes.origin });
   if (end === xterm.cols && !rejoin) {

@@ -51,6 +51,12 @@ export function setLook(style: Style): string {
   return `\x1b[0${parameters(style)}m${style.bg & PROTECTED ? '\x1b[1"q' : ''}`;
 }
 
+/** A pen keeps its underline's colour while it does not underline; a cell need not. */
+export function looksTheSame(a: Style, b: Style): boolean {
+  const sameUnderline = !(a.fg & UNDERLINED) || a.underline === b.underline;
+  return a.fg === b.fg && a.bg === b.bg && a.link === b.link && sameUnderline;
+}
+
 export function changeStyle(from: Style, to: Style): string {
   const link = from.link === to.link ? '' : openLink(to.link);
   if (from.fg === to.fg && from.bg === to.bg && from.underline === to.underline) return link;

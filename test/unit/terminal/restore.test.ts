@@ -26,6 +26,10 @@ describe('after a reload', () => {
     expect(reload('tail\r\x1b[4h-', '\x1b[2b').lines()).toEqual(['---tail']);
   });
 
+  test('a mark joins its letter under a pen that remembers an underline colour', () => {
+    expect(reload('\x1b[4;58:2::1:2:3m\x1b[24me', '\u0301').lines()).toEqual(['e\u0301']);
+  });
+
   test('a repeat has nothing to apply to once a control has followed a full row', () => {
     expect(reload(`${'a'.repeat(20)}\x1b[m`, '\x1b[2b').lines()).toEqual(['a'.repeat(20)]);
   });
