@@ -110,7 +110,8 @@ test.concurrent(
     const pane = await printed(client, 'seq 2000');
     await untilStored(instance, pane, 'END');
     const directory = directoryOf(instance, pane);
-    const before = filesIn(directory);
+    // A newer description may be on its way.
+    const before = filesIn(directory).filter((file) => !file.endsWith('pane.json.new'));
     mkdirSync(join(directory, 'screen.new'));
     await pane.write('more\n'.repeat(500));
     await eventually(() => warningsOf(client)).toEqual(['disk']);

@@ -61,10 +61,13 @@ export function directoryOf(instance: Instance, pane: Pane) {
   return join(instance.home, 'panes', pane.id);
 }
 
-/** The copy of the screen is the last of a terminal's files to be written. */
+/** The copy of the screen is the last of a terminal's files, and the description follows it. */
 export async function untilStored(instance: Instance, pane: Pane, text: string) {
-  const file = join(directoryOf(instance, pane), 'screen.copy');
-  await eventually(() => existsSync(file) && readFileSync(file, 'utf8').includes(text)).toBe(true);
+  const directory = directoryOf(instance, pane);
+  await eventually(() => readFileSync(join(directory, 'screen.copy'), 'utf8').includes(text)).toBe(
+    true,
+  );
+  await eventually(() => existsSync(join(directory, 'pane.json'))).toBe(true);
 }
 
 export async function warningsOf(client: Client) {
