@@ -1,35 +1,40 @@
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import ts from 'typescript-eslint';
+import { noImportCycle } from './scripts/lint/no-import-cycle.mjs';
 
-/** Imports run one way: `extension, cli → client → protocol ← backend`. */
+/** The folders of `src` that each one may import from, besides its own and `common`. */
 const mayImport = {
+  common: [],
   protocol: [],
-  backend: ['protocol'],
-  client: ['protocol'],
-  cli: ['client', 'protocol'],
-  extension: ['client', 'protocol'],
+  host: ['protocol', 'shells'],
+  shells: ['protocol', 'host'],
+  keeper: ['protocol', 'host'],
+  backend: ['protocol', 'host', 'shells', 'keeper/protocol', 'keeper/message-stream'],
+  client: ['protocol', 'host', 'shells', 'keeper/protocol', 'keeper/message-stream'],
+  cli: ['client', 'protocol', 'host', 'shells'],
+  extension: ['client', 'protocol', 'host', 'shells'],
 };
 
 function layerRules(layer) {
+  const allowed = ['common', ...mayImport[layer]];
   const barred = Object.keys(mayImport).filter(
-    (other) => other !== layer && !mayImport[layer].includes(other),
+    (other) => other !== layer && !allowed.includes(other),
   );
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(?!(${allowed.join('|')})$)(${barred.join('|')})(/|$)`,
+      message: `src/${layer} may import only from ${allowed.join(', ')}.`,
+    },
+    ...(layer === 'extension'
+      ? []
+      : [{ regex: '^vscode$', message: 'Only the extension uses the editor.' }]),
+    ...(layer === 'protocol' ? [{ regex: '^node:', message: 'The protocol does no I/O.' }] : []),
+  ];
   return {
     files: [`src/${layer}/**/*.ts`],
     rules: {
-      'no-restricted-imports': [
-        'error',
-        {
-          paths: layer === 'extension' ? [] : ['vscode'],
-          patterns: [
-            {
-              regex: `^(\\.\\./)+(${barred.join('|')})(/|$)`,
-              message: 'Imports run one way: extension, cli → client → protocol ← backend.',
-            },
-          ],
-        },
-      ],
+      'no-restricted-imports': ['error', { patterns }],
     },
   };
 }
@@ -50,7 +55,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { everpane: { rules: { 'no-import-cycle': noImportCycle } } },
     rules: {
+      'everpane/no-import-cycle': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',
@@ -59,4 +66,18 @@ export default defineConfig(
     },
   },
   Object.keys(mayImport).map(layerRules),
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['src/host/**', 'src/keeper/pty/**'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        {
+          object: 'process',
+          property: 'platform',
+          message: 'What differs between systems is decided in src/host.',
+        },
+      ],
+    },
+  },
 );

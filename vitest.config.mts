@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 /** Outside the unit layer, `everpane` is the built library, as a user's program would get it. */
 const resolve = { alias: { everpane: fileURLToPath(new URL('dist/client.js', import.meta.url)) } };
-const server = { deps: { external: [/dist[\\/]client\.js$/] } };
+const server = { deps: { external: [/dist[\\/]client\.js$/], inline: [/jsonc-parser/] } };
 
 function layer(name: string, timeout: number, options = {}) {
   return {
@@ -27,8 +27,10 @@ export default defineConfig({
     projects: [
       layer('unit', 60_000, { maxWorkers: 2, sequence: { groupOrder: 0 } }),
       // These mostly wait on other processes, so more workers than cores pay.
-
       layer('backend', 60_000, { maxWorkers: 3, sequence: { groupOrder: 1 } }),
+      layer('release', 120_000, { maxWorkers: 3, sequence: { groupOrder: 1 } }),
+      // For a git URL, npm installs every development dependency before it builds.
+      layer('install', 600_000, { sequence: { groupOrder: 4 } }),
       layer('powershell', 60_000, { sequence: { groupOrder: 3 } }),
       layer('editor', 180_000, { fileParallelism: false, sequence: { groupOrder: 2 } }),
     ],

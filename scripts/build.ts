@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import {
   chmodSync,
   cpSync,
-  existsSync,
   readFileSync,
   readdirSync,
   rmSync,
@@ -10,7 +9,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { buildSync } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
+import { loadOnFirstUse } from './load-on-first-use';
 
 const root = resolve(__dirname, '..');
 const dist = join(root, 'dist');
@@ -19,24 +19,37 @@ const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 const entryPoints = {
   extension: 'src/extension/main.ts',
   client: 'src/client/index.ts',
-  cli: 'src/cli/main.ts',
+  cli: 'src/cli/loader.ts',
   backend: 'src/backend/main.ts',
+  keeper: 'src/keeper/main.ts',
+  mcp: 'src/cli/mcp/main.ts',
 };
 
-function bundle(): void {
-  buildSync({
-    absWorkingDir: root,
-    entryPoints: Object.fromEntries(
-      Object.entries(entryPoints).filter(([, file]) => existsSync(join(root, file))),
-    ),
-    outdir: dist,
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    external: ['vscode'],
-    sourcemap: 'linked',
-    banner: { js: '#!/usr/bin/env node' },
-    logLevel: 'warning',
+const options: BuildOptions = {
+  absWorkingDir: root,
+  outdir: dist,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  external: ['vscode'],
+  sourcemap: 'linked',
+  logLevel: 'warning',
+};
+
+/** Each takes milliseconds to load, and most calls of the `everpane` command use none of them. */
+const SELDOM_USED =
+  /^(node:(child_process|readline|timers\/promises)|write-file-atomic|semver\/.*)$/;
+
+async function bundle(): Promise<void> {
+  await build({ ...options, entryPoints, banner: { js: '#!/usr/bin/env node' } });
+  // cli/loader.ts compiles this one itself, and calls the function that it evaluates to.
+  await build({
+    ...options,
+    entryPoints: { 'cli-main': 'src/cli/main.ts' },
+    minify: true,
+    plugins: [loadOnFirstUse(SELDOM_USED)],
+    banner: { js: '(function (require, __filename, __dirname) {' },
+    footer: { js: '})' },
   });
 }
 
@@ -65,9 +78,13 @@ function describeBuild(): void {
   );
 }
 
-rmSync(dist, { recursive: true, force: true });
-bundle();
-chmodSync(join(dist, 'cli.js'), 0o755);
-copyPrebuilds();
-cpSync(join(root, 'shell'), join(dist, 'shell'), { recursive: true });
-describeBuild();
+async function main(): Promise<void> {
+  rmSync(dist, { recursive: true, force: true });
+  await bundle();
+  chmodSync(join(dist, 'cli.js'), 0o755);
+  copyPrebuilds();
+  cpSync(join(root, 'shell'), join(dist, 'shell'), { recursive: true });
+  describeBuild();
+}
+
+void main();

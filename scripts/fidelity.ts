@@ -1,4 +1,5 @@
 /**
+ * npm run fidelity [-- DIR], by default on the recordings that record-programs.ts has made.
  * Cuts each recording at many bytes. At each cut a new client attaches and gets the rest of the
  * stream, and must equal an xterm that was fed the raw bytes, both then and at the end.
  */
@@ -55,8 +56,7 @@ function check(data: Buffer, size: { cols: number; rows: number }) {
   });
 }
 
-function main(directory: string | undefined): number {
-  if (!directory) throw new Error('Usage: npm run fidelity -- DIR');
+function main(directory = join(__dirname, '../test/recordings')): number {
   const names = readdirSync(directory).filter((name) => RECORDING.test(name));
   if (names.length === 0) throw new Error(`${directory} has no files named NAME.COLSxROWS.vt`);
   let exact = 0;

@@ -17,24 +17,37 @@ const cwd = '/';
 
 function conversation(): Step[] {
   const pane = 'recorded';
+  const workspace = 'file:///project';
   const frame = (kind: FrameKind, channel: number, body: string): Buffer =>
     encodeFrame(kind, channel, Buffer.from(body));
   const size = { cols: 40, rows: 10 };
-  const program = 'read a; read b; echo "$a $b"; stty size; exit 3';
+  const older = { version: '0.0.0', id: '0.0.0-older', builtAt: 1 };
+  const mark = (text: string): string => String.raw`printf '\033]633;${text}\007'`;
+  const program = [
+    ...['read a', 'read b', mark('E;report'), mark('C')],
+    ...['echo "$a $b"', 'stty size', mark('D;0'), 'exit 3'],
+  ].join('; ');
   const requests: [string, object, ...Buffer[]][] = [
     ['hello', { challenge: 'challenge' }],
-    ['authenticate', { proof: PROOF }],
+    ['authenticate', { proof: PROOF, reconnects: true }],
+    ['offerUpdate', { build: older, command: { program: 'false', args: [] } }],
     ['configure', { history: { lines: 500, megabytes: 2 } }],
+    ['changeSettings', { history: { lines: 400 }, keepCleared: true }],
     ['status', {}],
     ['subscribe', {}],
     ['spawn', { program: 'sh', args: ['-c', program], env, cwd, name: pane, meta: { a: 1 } }],
-    ['update', { pane, workspace: 'file:///project', meta: { a: null, b: [2] } }],
+    ['update', { pane, workspace, meta: { a: null, b: [2] } }],
+    ['update', { pane, activity: 'working', resume: 'report --again' }],
+    ['spawn', { program: 'false', env, cwd, name: pane, workspace, ensure: true }],
+    ['waitForQuiet', { pane, quietMs: 1 }],
     ['resize', { pane, size: { cols: 50, rows: 12 } }],
     ['signal', { pane, signal: 'SIGCONT', target: 'process' }],
     ['notify', { pane, message: 'text' }],
     ['dismissAttention', { pane }],
     ['attach', { pane, channel: 1, size, mayLease: true, mayType: true, claim: true }],
-    ['write', { pane }, frame(FrameKind.payload, 0, 'café\n')],
+    ['sessionVariables', { pane }],
+    ['write', { pane, id: { stream: 'a', number: 1 } }, frame(FrameKind.payload, 0, 'caf')],
+    ['send', { pane, keys: ['Enter'] }, frame(FrameKind.payload, 0, 'é')],
     [
       'wait',
       { pane },
@@ -45,10 +58,16 @@ function conversation(): Step[] {
     ['list', {}],
     ['screen', { pane }],
     ['text', { pane, from: 0 }],
+    ['text', { pane, from: 0, to: 3, all: true, containing: 'TYPED' }],
+    ['commands', { pane }],
+    ['commandOutput', { pane, index: -1 }],
     ['write', { pane }, frame(FrameKind.payload, 0, 'too late')],
     ['clear', { pane }],
     ['revive', { pane, program: 'cat', env }],
+    ['restart', { pane, env }],
     ['shutdown', {}],
+    ['close', { pane, reopenable: true }],
+    ['reopen', { workspace }],
     ['close', { pane }],
     ['info', { pane }],
     ['noSuchMethod', {}],
@@ -59,7 +78,7 @@ function conversation(): Step[] {
   });
 }
 
-/** Leaves a lost pane, one lost in a full-screen program, and one that exited. */
+/** Leaves a lost pane, one lost in a full-screen program, one that exited, and one that was cleared. */
 async function live(client: Client): Promise<object[]> {
   await client.configure({ keepFinished: { days: 90, count: 100 } });
   const scripts = {
@@ -67,6 +86,8 @@ async function live(client: Client): Promise<object[]> {
       printf '\033]2;a title\007\033]633;A\007$ \033]633;B\007make all\n\033]633;E;make  all\007\033]633;C\007END\n'; read _`,
     editor: String.raw`seq 40; printf '\033[?1049h\033[?1000h\033[5;5HEND\n'; read _`,
     failed: 'echo END; exit 3',
+    cleared: String.raw`printf '\033]633;E;seq 50\007\033]633;C\007'; seq 50
+      printf '\033]633;D;4\007\033[H\033[2J\033[3JEND\n'; read _`,
   };
   const expected = [];
   for (const [name, source] of Object.entries(scripts)) {
@@ -74,11 +95,14 @@ async function live(client: Client): Promise<object[]> {
     const pane = await client.spawn({ program: 'sh', args: ['-c', source], ...options });
     await pane.waitFor(/END$/);
     if (name === 'failed') await pane.wait();
-    const { id, state, exitCode, title, commandLine, meta, cols, rows } = await pane.info();
-    const info = { id, name, exitCode, title, commandLine, meta, cols, rows, cwd };
+    if (name === 'cleared') await pane.update({ resume: 'agent --continue' });
+    const { id, state, exitCode, title, commandLine, resume, meta, cols, rows } = await pane.info();
+    const info = { id, name, exitCode, title, commandLine, resume, meta, cols, rows, cwd };
     expected.push({
       info: { ...info, state: state === 'running' ? 'lost' : state },
       history: await pane.history(),
+      wholeHistory: await pane.history({ all: true }),
+      commands: await pane.commands(),
     });
   }
   return expected;

@@ -1,15 +1,19 @@
-/** npm run soak -- [DURATION] [SEED]: random traffic on a backend of its own, checked line by line. */
+/** npm run soak -- [DURATION] [SEED] [--calm] [--rest]: random traffic on a backend of its own, checked line by line.
+ * The backend is killed or updated every few seconds. With --calm it is left alone, and measured for leaks.
+ * With --rest, memory is reported after two idle minutes. */
 import { cpSync, existsSync, mkdtempSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
 import { buildSync } from 'esbuild';
 import type { Client } from '../src/client';
 import { seededRandom } from '../test/support/terminal/random';
+import { Disruptor } from './soak/disruptor';
 import { MOST_LINES, Subject } from './soak/subject';
 import { Traffic } from './soak/traffic';
 import { ViewerProcess } from './soak/viewer-process';
-import { type Vitals, faultsIn, measure } from './soak/vitals';
+import { type Vitals, faultsIn, measureBackend, measureKeeper } from './soak/vitals';
 
 /**
  * How far above its baseline each measure may end. Modules and tables that load on first use stay,
@@ -26,37 +30,79 @@ const SLACK: Vitals = {
 /** A closed pane's last timers run out in this time. */
 const SETTLE_MS = 20_000;
 
-function parseArguments(): { seconds: number; seed: number } {
-  const [duration = '30', seed = '1', ...rest] = process.argv.slice(2);
+/** The first pane has been saved, and the backend's helper for paths has left, after this long. */
+const BASELINE_MS = 4000;
+
+/** V8 has shrunk an idle heap by then. */
+const REST_MS = 120_000;
+
+function parseArguments(): { seconds: number; seed: number; calm: boolean; rest: boolean } {
+  const { values, positionals } = parseArgs({
+    options: { calm: { type: 'boolean' }, rest: { type: 'boolean' } },
+    allowPositionals: true,
+  });
+  const [duration = '30', seed = '1', ...surplus] = positionals;
   const [, amount, unit = 's'] = /^(\d+(?:\.\d+)?)([smh])?$/.exec(duration) ?? [];
-  if (!amount || !/^\d+$/.test(seed) || rest.length > 0) {
-    console.error('Usage: npm run soak -- [DURATION] [SEED], with a duration such as 30 or 20m');
+  if (!amount || !/^\d+$/.test(seed) || surplus.length > 0) {
+    console.error(
+      'Usage: npm run soak -- [DURATION] [SEED] [--calm] [--rest], with a duration such as 30 or 20m',
+    );
     process.exit(2);
   }
-  return { seconds: Number(amount) * 60 ** 'smh'.indexOf(unit), seed: Number(seed) };
+  return {
+    seconds: Number(amount) * 60 ** 'smh'.indexOf(unit),
+    seed: Number(seed),
+    calm: values.calm ?? false,
+    rest: values.rest ?? false,
+  };
 }
 
-async function soak(client: Client, traffic: Traffic, seconds: number): Promise<void> {
+type Measures = Record<string, Partial<Vitals>>;
+
+function exceeded(baseline: Measures, now: Measures): string[] {
+  return Object.entries(now).flatMap(([name, vitals]) =>
+    (Object.keys(vitals) as (keyof Vitals)[])
+      .filter((key) => vitals[key] > baseline[name][key] + SLACK[key])
+      .map((key) => `the ${name}'s ${key}`),
+  );
+}
+
+async function soak(
+  client: Client,
+  traffic: Traffic,
+  { seconds, rest }: { seconds: number; rest: boolean },
+  disruptor?: Disruptor,
+): Promise<void> {
   // The log is rotated in a long run, and the inspector's address with it.
   const start = readFileSync(client.home.log, 'utf8');
-  // The first pane opens a few descriptors that are then kept for good.
-  await (await Subject.spawn(client, 'first')).pane.close();
-  await delay(500);
-  const baseline = await measure(client.backend.pid, start);
-  const exceeded = (now: Vitals): string[] =>
-    (Object.keys(SLACK) as (keyof Vitals)[]).filter((key) => now[key] > baseline[key] + SLACK[key]);
+  const { pid, keeperPid } = client.backend;
+  const measure = async (): Promise<Measures> => ({
+    keeper: measureKeeper(keeperPid),
+    ...(!disruptor && { backend: await measureBackend(pid, start) }),
+  });
+  // It opens the few descriptors that are then kept for good, and keeps the keeper from making way.
+  const lasting = await Subject.spawn(client, 'first');
+  await delay(BASELINE_MS);
+  const baseline = await measure();
 
-  await traffic.run(seconds);
+  await traffic.run(seconds, disruptor && ((ended) => disruptor.run(ended)));
   await traffic.stop();
-  let end = await measure(client.backend.pid, start);
-  for (const until = Date.now() + SETTLE_MS; exceeded(end).length > 0 && Date.now() < until;) {
+  if (rest) await delay(REST_MS);
+  let end = await measure();
+  for (
+    const until = Date.now() + SETTLE_MS;
+    exceeded(baseline, end).length > 0 && Date.now() < until;
+  ) {
     await delay(500);
-    end = await measure(client.backend.pid, start);
+    end = await measure();
   }
-  console.table(traffic.counts);
-  console.table({ baseline, end });
+  await lasting.check();
+  await lasting.pane.close();
+  console.table({ ...traffic.counts, ...disruptor?.counts });
+  for (const name of Object.keys(end))
+    console.table({ [`${name} at the start`]: baseline[name], 'at the end': end[name] });
   const faults = [
-    ...exceeded(end).map((key) => `${key} did not return to the baseline`),
+    ...exceeded(baseline, end).map((key) => `${key} did not return to the baseline`),
     ...readdirSync(client.home.panes).map((id) => `pane ${id} was left on disk`),
     ...[`${client.home.log}.old`, client.home.log].filter(existsSync).flatMap(faultsIn),
   ];
@@ -64,7 +110,7 @@ async function soak(client: Client, traffic: Traffic, seconds: number): Promise<
 }
 
 async function main(): Promise<void> {
-  const { seconds, seed } = parseArguments();
+  const { seconds, seed, calm, rest } = parseArguments();
   console.log(`Soaking for ${seconds} seconds with seed ${seed}.`);
   const scratch = mkdtempSync(join(tmpdir(), 'ep-soak-'));
   const [home, library, viewer] = ['state', 'dist/client.js', 'viewer.js'].map((name) =>
@@ -74,9 +120,12 @@ async function main(): Promise<void> {
   cpSync(join(__dirname, '../dist'), join(scratch, 'dist'), { recursive: true });
   const entryPoints = [join(__dirname, 'soak/viewer.ts')];
   buildSync({ entryPoints, outfile: viewer, bundle: true, platform: 'node' });
-  Object.assign(process.env, { EVERPANE_INSPECT: '0', EVERPANE_SYSTEM_ROOT: scratch });
+  Object.assign(process.env, { EVERPANE_SYSTEM_ROOT: scratch }, calm && { EVERPANE_INSPECT: '0' });
   const { connect }: typeof import('../src/client') = await import(library);
-  const client = await connect({ home });
+  const client = await connect({ home, reconnect: true });
+  const disruptor = calm
+    ? undefined
+    : new Disruptor(client, join(scratch, 'dist'), seededRandom(seed + 1));
   const args = [library, home, String(MOST_LINES)];
   const traffic = new Traffic(
     client,
@@ -87,7 +136,7 @@ async function main(): Promise<void> {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => reject(new Error(signal)));
   });
   try {
-    await Promise.race([soak(client, traffic, seconds), interrupted]);
+    await Promise.race([soak(client, traffic, { seconds, rest }, disruptor), interrupted]);
     console.log('No line was lost, repeated or crossed, and nothing was left behind.');
   } finally {
     await traffic.stop();

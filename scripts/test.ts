@@ -1,59 +1,100 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { RELEASES, releaseFolder, whyUnavailable } from './releases';
+import type { TestOutcome } from './test-report';
 import { obtainBrowser, obtainCodeServer, obtainDrivenPrograms } from './tools/obtain';
-import { main, npmRun, root, run } from './tools/programs';
+import { main, root } from './tools/programs';
 
-const { scripts } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const recordings = resolve(root, '../shared/recordings');
+const SHARED_RECORDINGS = resolve(root, '../shared/recordings');
 const SOAK_SECONDS = 30;
 
 let passed = 0;
-let failed = 0;
-const failures: string[] = [];
+const failed: string[] = [];
+const skipped: string[] = [];
+
+type Runner = (name: string, npmArgs: string[], env?: NodeJS.ProcessEnv) => Promise<boolean>;
+
+const inForeground: Runner = async (name, npmArgs, env) => {
+  console.log(`\n== ${name}`);
+  const child = spawn('npm', npmArgs, { cwd: root, env, stdio: 'inherit' });
+  return (await once(child, 'exit'))[0] === 0;
+};
+
+/** Uses the processor time that the foreground leaves, and prints its output once it has ended. */
+const inBackground: Runner = async (name, npmArgs, env) => {
+  const child = spawn('nice', ['npm', ...npmArgs], { cwd: root, env });
+  const [out, errors, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'exit'),
+  ]);
+  console.log(`\n== ${name}\n${out}${errors}`);
+  return status === 0;
+};
 
 /** A step that is not made of tests counts as one. */
-function step(name: string, body: () => boolean): void {
-  console.log(`\n== ${name}`);
-  if (body()) {
-    passed++;
-  } else {
-    failed++;
-    failures.push(name);
-  }
+async function step(run: Runner, name: string, ...npmArgs: string[]): Promise<void> {
+  if (await run(name, npmArgs)) passed++;
+  else failed.push(name);
 }
 
-function layer(name: string): void {
-  console.log(`\n== ${name} tests`);
+async function layer(run: Runner, name: string): Promise<void> {
   const report = join(root, `.cache/${name}-tests.json`);
   rmSync(report, { force: true });
-  const succeeded = run(process.execPath, [
-    join(root, 'node_modules/vitest/vitest.mjs'),
-    ...['run', '--project', name],
-    ...['--reporter=default', '--reporter=json', `--outputFile.json=${report}`],
-  ]);
-  const { numTotalTests = 0, numPassedTests = 0 } = existsSync(report)
-    ? JSON.parse(readFileSync(report, 'utf8'))
-    : {};
-  // A test that did not run has not passed, and a layer can fail outside any test.
-  const bad = Math.max(numTotalTests - numPassedTests, succeeded ? 0 : 1);
-  passed += numPassedTests;
-  failed += bad;
-  if (bad > 0) failures.push(`${name} tests`);
+  const reporters = ['--reporter=default', `--reporter=${join(__dirname, 'test-report.ts')}`];
+  const vitest = ['exec', '--', 'vitest', 'run', '--project', name, ...reporters];
+  const env = { ...process.env, EVERPANE_TEST_REPORT: report };
+  const succeeded = await run(`${name} tests`, vitest, env);
+  const tests: TestOutcome[] = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')) : [];
+  const failedBefore = failed.length;
+  for (const test of tests) {
+    if (test.state === 'passed') passed++;
+    else if (test.reason) skipped.push(`${test.name}: ${test.reason}`);
+    else if (test.state === 'failed') failed.push(test.name);
+    else failed.push(`${test.name}: it did not run, and gave no reason`);
+  }
+  if (!succeeded && failed.length === failedBefore) failed.push(`${name} tests, outside any test`);
 }
 
-main(() => {
+function list(heading: string, items: string[]): void {
+  if (items.length > 0)
+    console.log(`\n${heading}:\n${items.map((each) => `- ${each}`).join('\n')}`);
+}
+
+async function testLayers(): Promise<void> {
+  for (const name of ['unit', 'backend', 'release', 'editor']) await layer(inForeground, name);
+}
+
+async function longRuns(): Promise<void> {
+  // `npm run` would build anew, under the other tests.
+  const script = (name: string): string[] => ['exec', '--', 'tsx', `scripts/${name}.ts`];
+  await step(inBackground, 'soak, with kills and updates', ...script('soak'), String(SOAK_SECONDS));
+  await step(inBackground, 'soak, watching for leaks', ...script('soak'), '5', '1', '--calm');
+  await step(inBackground, "restoring the project's recordings", ...script('fidelity'));
+  const shared = 'restoring the shared recordings';
+  if (existsSync(SHARED_RECORDINGS))
+    await step(inBackground, shared, ...script('fidelity'), SHARED_RECORDINGS);
+  else skipped.push(`${shared}: ${SHARED_RECORDINGS} is not there`);
+  await layer(inBackground, 'install');
+}
+
+main(async () => {
+  const checked = step(inBackground, 'types, lint and format', 'run', 'check');
   obtainDrivenPrograms();
   obtainCodeServer();
   obtainBrowser();
+  // Built here, so that no test spends its time limit on that.
+  for (const version of Object.keys(RELEASES)) if (!whyUnavailable(version)) releaseFolder(version);
+  await checked;
 
-  step('types, lint and format', () => npmRun('check'));
-  step('build and package', () => npmRun('package'));
-  for (const name of ['unit', 'backend', 'editor']) layer(name);
-  if (existsSync(recordings)) step('fidelity', () => npmRun('fidelity', recordings));
-  else console.log(`\n== fidelity: not run, because ${recordings} is not there`);
-  if (scripts.soak) step('soak', () => npmRun('soak', String(SOAK_SECONDS)));
+  await step(inForeground, 'build and package', 'run', 'package');
+  await Promise.all([testLayers(), longRuns()]);
 
-  if (failed > 0) console.log(`\nFailed: ${failures.join('; ')}`);
-  console.log(`\n${passed} passed, ${failed} failed`);
-  process.exitCode = failed > 0 ? 1 : 0;
+  list('Skipped', skipped);
+  list('Failed', failed);
+  console.log(`\n${passed} passed, ${failed.length} failed, ${skipped.length} skipped`);
+  process.exitCode = failed.length > 0 ? 1 : 0;
 });

@@ -28,6 +28,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The tests build each release from its commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 20

@@ -5,20 +5,34 @@ import { PROGRAM, checkLines, pasted } from './lines';
 /** A pane prints no more than its history holds, so every line that it ever printed is checked. */
 export const MOST_LINES = 60_000;
 
+/** Repeats a call that the library does not, since it cannot know that to repeat it is harmless. */
+export async function despiteBreaks<T>(call: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (error.code !== 'Disconnected') throw error;
+    }
+  }
+}
+
 /** One pane, and what it should hold. */
 export class Subject {
   /** How many lines it has been told to print. */
   lines = 1;
+  private ended = false;
 
   private constructor(
     readonly pane: Pane,
     readonly tag: string,
+    private readonly pid: number | null,
   ) {}
 
   static async spawn(client: Client, tag: string): Promise<Subject> {
     const history = { lines: MOST_LINES };
-    const pane = await client.spawn({ program: 'sh', args: ['-c', PROGRAM, tag], history });
-    const subject = new Subject(pane, tag);
+    const options = { program: 'sh', args: ['-c', PROGRAM, tag], history, name: tag, ensure: true };
+    const pane = await despiteBreaks(() => client.spawn(options));
+    const subject = new Subject(pane, tag, (await pane.info()).pid);
     await subject.settled();
     return subject;
   }
@@ -52,14 +66,22 @@ export class Subject {
     await this.settled();
     const lines = (await this.pane.history()).trimEnd().split('\n');
     strictEqual(checkLines('The history', this.tag, lines, false), this.lines);
+    const { state, pid } = await this.pane.info();
+    if (!this.ended) deepStrictEqual({ state, pid }, { state: 'running', pid: this.pid });
     return this.lines;
   }
 
   /** Ends the program by a signal or with a status, and sees that the pane says so. */
   async end(how: string | number): Promise<void> {
     await this.settled();
+    this.ended = true;
     if (typeof how === 'number') await this.pane.write(`exit ${how}\n`);
-    else await this.pane.signal(how);
+    else {
+      // After a break, the first signal may already have ended it.
+      await despiteBreaks(() => this.pane.signal(how)).catch((error) => {
+        if (error.code !== 'PaneFinished' && error.code !== 'NoTarget') throw error;
+      });
+    }
     const expected: ExitStatus =
       typeof how === 'number' ? { exitCode: how, signal: null } : { exitCode: null, signal: how };
     deepStrictEqual(await this.pane.wait(), expected);

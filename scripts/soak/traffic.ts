@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client, Size } from '../../src/client';
 import { NARROWEST } from './lines';
-import { Subject } from './subject';
+import { Subject, despiteBreaks } from './subject';
 import type { Report } from './viewer';
 import type { ViewerProcess } from './viewer-process';
 
@@ -46,14 +46,17 @@ export class Traffic {
     private readonly startViewer: (hear: (report: Report) => void) => ViewerProcess,
   ) {}
 
-  async run(seconds: number): Promise<void> {
-    const deadline = Date.now() + seconds * 1000;
+  /** `meanwhile` runs beside the actions, and is told when they end. */
+  async run(seconds: number, meanwhile?: (ended: AbortSignal) => Promise<void>): Promise<void> {
     this.viewers = Array.from({ length: CLIENTS }, () => this.newViewer());
     this.idle.push(...(await Promise.all(Array.from({ length: PANES }, () => this.spawn()))));
+    const ended = AbortSignal.timeout(seconds * 1000);
     const work = async (): Promise<void> => {
-      while (Date.now() < deadline && !this.failure) await this.step();
+      while (!ended.aborted && !this.failure) await this.step();
     };
+    const beside = meanwhile?.(ended).catch((error) => (this.failure ??= error));
     await Promise.all(Array.from({ length: WORKERS }, work));
+    if (!this.failure) await beside;
     for (const subject of this.idle) if (!this.failure) await this.retire(subject);
     while (!this.failure && this.viewers.some(({ showing }) => showing.length > 0)) await delay(50);
     if (this.failure) throw this.failure;
@@ -98,9 +101,9 @@ export class Traffic {
   }
 
   private async suspend({ pane }: Subject): Promise<void> {
-    await pane.signal('SIGSTOP');
+    await despiteBreaks(() => pane.signal('SIGSTOP'));
     await delay(this.between(0, 20));
-    await pane.signal('SIGCONT');
+    await despiteBreaks(() => pane.signal('SIGCONT'));
   }
 
   private async end(subject: Subject, how: string | number): Promise<Subject> {

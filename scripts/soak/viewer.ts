@@ -54,7 +54,7 @@ async function view(client: Client, { id, tag, milliseconds, size }: Order): Pro
 
 async function main(): Promise<void> {
   const { connect }: typeof import('../../src/client') = await import(library);
-  const client = await connect({ home, start: false });
+  const client = await connect({ home, start: false, reconnect: true });
   await client.subscribe(() => {});
   process.on('disconnect', () => process.exit());
   process.on('message', (order: Order) => {

@@ -2,10 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import WebSocket from 'ws';
+import { childrenOf, descriptorCount } from '../../test/support/processes';
 
 export interface Vitals {
   descriptors: number;
-  /** The backend's children, zombies included. */
+  /** Its children, zombies included. */
   processes: number;
   /** Timers, sockets and watches that keep its event loop busy. */
   handles: number;
@@ -22,8 +23,18 @@ const PROBE = `({
   descriptors: require('fs').readdirSync('/dev/fd').length,
 })`;
 
+/** Measures the keeper from outside, since it has no inspector. */
+export function measureKeeper(pid: number): Partial<Vitals> {
+  const kilobytes = Number(spawnSync('ps', ['-o', 'rss=', '-p', String(pid)]).stdout);
+  return {
+    descriptors: descriptorCount(pid),
+    processes: childrenOf(pid).length,
+    residentMemory: Math.round(kilobytes / 1024),
+  };
+}
+
 /** Measures a backend that was started with its inspector, whose address is in the log. */
-export async function measure(pid: number, log: string): Promise<Vitals> {
+export async function measureBackend(pid: number, log: string): Promise<Vitals> {
   const socket = new WebSocket(/ws:\/\/127\.0\.0\.1\S+/.exec(log)?.[0] ?? '');
   await once(socket, 'open');
   const call = async (method: string, params = {}) => {
@@ -38,11 +49,10 @@ export async function measure(pid: number, log: string): Promise<Vitals> {
   const codeBytes = code.code_and_metadata_size + code.bytecode_and_metadata_size;
   socket.close();
   await once(socket, 'close');
-  const parents = spawnSync('ps', ['-A', '-o', 'ppid='], { encoding: 'utf8' }).stdout.split('\n');
   const megabytes = (bytes: number): number => Math.round((bytes / 2 ** 20) * 10) / 10;
   return {
     descriptors,
-    processes: parents.filter((parent) => Number(parent) === pid).length,
+    processes: childrenOf(pid).length,
     handles,
     liveMemory: megabytes(memory.heapUsed + memory.external - codeBytes),
     residentMemory: megabytes(memory.rss),
@@ -54,5 +64,10 @@ export function faultsIn(file: string): string[] {
   return readFileSync(file, 'utf8')
     .split('\n')
     .filter((line) => /^\d{4}-/.test(line))
-    .filter((line) => !/\] (started: .*|pane \w+: (created|closed|exited.*|was .*))$/.test(line));
+    .filter(
+      (line) =>
+        !/\] (started: .*|making way .*|The backend was ended by SIGKILL.*|pane \w+: (created|closed|exited.*|was .*))$/.test(
+          line,
+        ),
+    );
 }

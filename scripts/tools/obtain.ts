@@ -1,5 +1,7 @@
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { releaseProgram } from './code-server-release';
+import { fromCondaForge, fromDebian } from './install';
 import { Missing, findOnPath, isProgram, root, run } from './programs';
 
 /** The programs that the tests drive, each with its package in Debian and in conda-forge. */
@@ -17,26 +19,18 @@ const DRIVEN = {
   'ssh-agent': ['openssh-client', 'openssh'],
 } as const;
 
+/** Programs that only Debian has, each with its packages. Without one, its tests are skipped. */
+const OPTIONAL = { bindfs: ['bindfs', 'fuse3'], tcsh: ['tcsh'], ksh: ['ksh'], elvish: ['elvish'] };
+
 const CODE_SERVER_PREFIX = join(root, '.cache/code-server');
 const PROGRAMS_PREFIX = join(root, '.cache/programs');
 
-export function fromDebian(packages: string[]): boolean {
-  if (process.getuid?.() !== 0 || !findOnPath('apt-get')) return false;
-  console.log(`Installing ${packages.join(', ')} with apt-get.`);
-  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  run('apt-get', ['update', '-qq'], env);
-  return run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], env);
-}
+export { fromCondaForge, fromDebian };
 
-export function fromCondaForge(prefix: string, packages: string[]): boolean {
-  const installer = findOnPath('micromamba', 'mamba', 'conda');
-  if (!installer) return false;
-  console.log(`Installing ${packages.join(', ')} from conda-forge into ${prefix}.`);
-  const channel = ['--override-channels', '-c', 'conda-forge'];
-  return run(installer, ['create', '-y', '-q', '-p', prefix, ...channel, ...packages]);
-}
-
+/** `npm run test:editor -- VERSION` names its release in `EVERPANE_TEST_EDITOR`. */
 export function findCodeServer(): string | undefined {
+  const release = process.env.EVERPANE_TEST_EDITOR;
+  if (release) return releaseProgram(release);
   return findOnPath('code-server') ?? [join(CODE_SERVER_PREFIX, 'bin/code-server')].find(isProgram);
 }
 
@@ -78,6 +72,9 @@ export function obtainBrowser(): string {
 
 /** Puts every program that the tests drive on this process's PATH. */
 export function obtainDrivenPrograms(): void {
+  const optional = Object.entries(OPTIONAL).filter(([program]) => !findOnPath(program));
+  if (optional.length > 0) fromDebian(optional.flatMap(([, packages]) => packages));
+
   const lacking = () => Object.entries(DRIVEN).filter(([program]) => !findOnPath(program));
   const debian = () => lacking().map(([, [name]]) => name);
   if (lacking().length === 0) return;

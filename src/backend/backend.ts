@@ -1,110 +1,137 @@
 import { existsSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Endpoint } from '../protocol/endpoint';
-import { EverpaneError } from '../protocol/errors';
-import type { BackendEvent, PaneEvent, StopReason } from '../protocol/events';
-import {
-  type BackendInfo,
-  type Build,
-  CAPABILITIES,
-  PROTOCOL_VERSION,
-  isNewer,
-} from '../protocol/handshake';
-import type { Home } from '../protocol/home';
-import { LIMITS } from '../protocol/limits';
-import type { BackendStatus, Result } from '../protocol/methods';
-import type { Settings } from '../protocol/pane';
-import { describeExit } from '../protocol/signals';
-import { systemdPeril } from '../protocol/systemd';
+import { SOCKETS_ARE_FILES } from '../host/ipc/socket-path';
+import { loginHasEnded } from '../host/launchd';
+import { describeExit } from '../host/processes/signals';
+import { OwnFiles } from '../host/runtime/own-files';
+import type { Home } from '../host/state-directory';
+import { logoutRisk } from '../host/systemd/logout-risk';
+import type { PaneEvent, StopReason } from '../protocol/events';
+import { type BackendInfo, type Build, PROTOCOL_VERSION, isNewer } from '../protocol/handshake';
+import { type BackendStatus, CAPABILITIES } from '../protocol/methods';
+import { type Settings, type SettingsChanges, mergeChanges } from '../protocol/settings';
+import type { InstanceRecord } from './keeper-link/instance-record';
+import type { KeeperLink } from './keeper-link/keeper-link';
 import { Lifetime } from './lifetime';
 import type { Log } from './log';
 import { Registry } from './pane/registry';
-import type { Platform } from './platform/types';
+import { Launcher } from './pane/registry/launcher';
+import type { BackendServices } from './server/handlers/handler';
 import type { Listener } from './server/listener';
-import { Session } from './server/session';
+import { SessionSet } from './server/session-set';
 import { Store } from './store/store';
+import { type UpdateOffer, Updater } from './updater';
 
-/** Joins the backend's parts: its panes, its store, its clients and its lifetime. */
-export class Backend {
+/** Joins the backend's parts: its keeper, its panes, its store, its clients and its lifetime. */
+export class Backend implements BackendServices {
   readonly registry: Registry;
+  readonly launcher: Launcher;
   readonly lifetime: Lifetime;
-  private readonly store: Store;
-  private readonly sessions = new Set<Session>();
+  readonly updater: Updater;
+  readonly store: Store;
+  private readonly sessions: SessionSet;
+  private ownFiles: OwnFiles | undefined;
   private readonly startedAt = Date.now();
 
   /** The listener has already made this process the instance's one backend. */
   constructor(
-    home: Home,
-    private readonly platform: Platform,
+    private readonly home: Home,
     readonly log: Log,
+    readonly keeper: KeeperLink,
+    private readonly instance: InstanceRecord,
     private readonly listener: Listener,
   ) {
     this.store = new Store(home, log);
-    this.registry = new Registry({
-      home,
-      platform,
-      log,
-      store: this.store,
-      linkDirectory: platform.socketsAreFiles ? listener.directory : undefined,
-      publish: (event) => this.paneEvent(event),
+    this.sessions = new SessionSet(this, instance.facts.secret, {
+      connectionsChanged: () => this.lifetime.review(),
+      wentQuiet: () => this.updater.review(),
     });
+    this.registry = new Registry(
+      {
+        home,
+        keeper,
+        log,
+        store: this.store,
+        linkDirectory: SOCKETS_ARE_FILES ? instance.facts.directory : undefined,
+        publish: (event) => this.paneEvent(event),
+      },
+      () => this.lifetime.review(),
+    );
+    this.launcher = new Launcher(this.registry);
     this.lifetime = new Lifetime({
       running: () => this.registry.running,
-      connections: () => this.sessions.size,
-      stored: () => this.store.holdsEverything,
-      stop: (reason) => this.stop(reason),
+      connections: () => this.sessions.count,
+      stored: () => this.store.holdsEverything && this.registry.reopenable.isEmpty,
+      stop: (reason) => void this.stop(reason).finally(() => process.exit(0)),
     });
-    log.onWarning = (warning) => this.publish({ type: 'warning', ...warning });
-    this.store.onSaved = () => this.lifetime.review();
-    listener.serve({
-      connection: (socket) => this.accept(socket),
+    this.updater = new Updater({
+      build: listener.endpoint.build,
+      refused: () => instance.facts.refused,
+      quietMs: () => (this.lifetime.isStopping ? 0 : this.sessions.quietMs()),
+      handOver: (offer) => void this.handOver(offer).finally(() => process.exit(0)),
+    });
+  }
+
+  /** Takes up the panes, and then begins to serve clients. */
+  async takeOver(): Promise<void> {
+    const { log, store, registry, instance } = this;
+    await registry.load();
+    this.ownFiles = new OwnFiles(this.home);
+    log.onWarning = (warning) => this.sessions.publish({ type: 'warning', ...warning });
+    store.onSaved = () => this.lifetime.review();
+    if (instance.facts.unsavedSettings) void this.configure(instance.facts.unsavedSettings);
+    if (instance.failedBuild) {
+      log.warn(
+        'update',
+        `Everpane ${instance.failedBuild} failed to start, so the backend before it goes on. See ${this.home.log}.`,
+      );
+    }
+    if (isNewer(this.listener.endpoint.build, instance.facts.keeperBuild))
+      this.lifetime.markOutdated();
+    this.listener.serve({
+      connection: (socket) => this.sessions.accept(socket),
       worthRepairing: () => {
         // Someone who deletes the whole state directory wants it gone, unless that strands a program.
-        const wanted = existsSync(home.root) || this.registry.running.length > 0;
+        const wanted = existsSync(this.home.root) || registry.running.length > 0;
         if (!wanted) this.lifetime.stop('requested');
         return wanted;
       },
       repaired: () => this.restoreFiles(),
     });
-    void this.store.withdrawIfOff();
+    void store.withdrawIfOff();
     this.reviewHost();
-    this.registry.prune();
+    registry.prune();
     this.lifetime.review();
+    this.keeper.declareHealthy();
   }
 
-  get endpoint(): Endpoint {
-    return this.listener.endpoint;
+  info(): BackendInfo {
+    const { build, socket } = this.listener.endpoint;
+    const { pid } = process;
+    return {
+      protocol: PROTOCOL_VERSION,
+      capabilities: CAPABILITIES,
+      build,
+      pid,
+      keeperPid: this.keeper.pid,
+      socket,
+    };
   }
 
-  /** The limit is applied after the handshake, so that the refusal can say why. */
-  admit(session: Session, build: Build | undefined): Result<'authenticate'> {
-    if ([...this.sessions].filter(({ greeting }) => greeting.proven).length > LIMITS.connections) {
-      setImmediate(() => session.wire.socket.destroySoon());
-      throw new EverpaneError(
-        'LimitExceeded',
-        `The backend already has ${LIMITS.connections} clients.`,
-      );
-    }
-    const retiring =
-      build !== undefined && isNewer(build, this.endpoint.build) && this.lifetime.outdate();
-    return { ...this.info(), retiring };
-  }
-
-  release(session: Session): void {
-    this.sessions.delete(session);
-    this.lifetime.review();
+  makeWayFor(build: Build): boolean {
+    return this.updater.wants(build) && this.lifetime.stopForNewerBuild();
   }
 
   async status(): Promise<BackendStatus> {
-    const loginEnded = await this.platform.loginHasEnded();
+    const loginEnded = await loginHasEnded();
     this.reviewHost();
-    const livePanes = this.registry.running.length;
+    const panes = this.registry.all;
+    const livePanes = panes.filter((pane) => pane.program).length;
     return {
       ...this.info(),
       livePanes,
-      finishedPanes: this.registry.all.length - livePanes,
-      connections: this.sessions.size,
+      finishedPanes: panes.length - livePanes,
+      connections: this.sessions.count,
       startedAt: this.startedAt,
       settings: this.store.settings,
       warnings: this.log.warnings,
@@ -112,53 +139,44 @@ export class Backend {
     };
   }
 
-  async configure(changes: Partial<Settings>): Promise<Settings> {
+  async configure(changes: SettingsChanges): Promise<Settings> {
+    const before = this.store.settings;
     const settings = await this.store.configure(changes);
-    if (changes.history) this.registry.raiseHistoryLimits(changes.history);
+    // Without this, a crash on a full disk would turn `persist` back on.
+    const unsaved = this.log.warnings.some(({ key }) => key === 'settings');
+    this.instance.change({
+      unsavedSettings: unsaved
+        ? mergeChanges(this.instance.facts.unsavedSettings ?? {}, changes)
+        : undefined,
+    });
+    this.registry.applySettings(before, settings);
     this.registry.prune();
     this.lifetime.review();
     return settings;
   }
 
-  private info(): BackendInfo {
-    const { build, pid, socket } = this.endpoint;
-    return { protocol: PROTOCOL_VERSION, capabilities: CAPABILITIES, build, pid, socket };
-  }
-
   /** The user may have taken the warning's advice since the last look. */
   private reviewHost(): void {
-    const peril = systemdPeril();
-    if (peril) this.log.warn('systemd', peril.message);
+    const risk = logoutRisk();
+    if (risk) this.log.warn('systemd', risk.message);
     else this.log.resolve('systemd');
   }
 
   /** Whatever deleted the socket may have taken more with it. */
   private restoreFiles(): void {
     void this.store.restoreSettings();
-    for (const { program, content } of this.registry.running) {
+    for (const { program, stored } of this.registry.running) {
       program?.links.repair();
-      content.describedAnew();
-      content.changed({ urgent: true });
+      stored.descriptionChanged();
+      stored.terminalChanged({ urgent: true });
     }
-  }
-
-  private accept(socket: Socket): void {
-    // Connections that prove nothing make room for new ones, and so can keep no client out.
-    const strangers = [...this.sessions].filter(
-      ({ greeting, wire }) => !greeting.proven && !wire.socket.destroyed,
-    );
-    if (strangers.length >= LIMITS.connections) strangers[0]?.wire.socket.destroy();
-    this.sessions.add(new Session(socket, this));
-    this.lifetime.review();
-  }
-
-  private publish(event: BackendEvent): void {
-    for (const session of this.sessions) session.publish(event);
+    this.ownFiles?.restore();
   }
 
   private paneEvent(event: PaneEvent): void {
     const { type, pane } = event;
-    this.publish(event);
+    if (type === 'created') this.registry.admit(pane);
+    this.sessions.publish(event);
     if (type !== 'created' && type !== 'revived' && type !== 'exited' && type !== 'closed') return;
     this.log.info(`pane ${pane.id}: ${type === 'exited' ? describeExit(pane) : type}`);
     if (type === 'closed') this.registry.forget(pane);
@@ -166,13 +184,28 @@ export class Backend {
     this.lifetime.review();
   }
 
+  /** The next backend takes over as it would after a crash. The checkpoints only spare it the replay. */
+  private async handOver({ build, command }: UpdateOffer): Promise<void> {
+    this.log.info(`making way for ${build.id}`);
+    this.sessions.publish({ type: 'stopping', reason: 'replaced' });
+    this.listener.close();
+    this.instance.change({ offered: build.id });
+    this.keeper.send({ type: 'handOver', command });
+    for (const pane of this.registry.running) pane.stored.checkpointIfChanged();
+    // The answer to the offer is still to be written.
+    await nextTurn();
+    await this.keeper.flushed();
+  }
+
   private async stop(reason: StopReason): Promise<void> {
     this.log.info(`stopping: ${reason}`);
-    this.publish({ type: 'stopping', reason });
-    // After a signal, the programs are left to the hang-up that our exit gives them.
-    const stopped = this.registry.stop({ end: reason === 'requested' });
+    this.keeper.send({ type: 'stop' });
+    this.sessions.publish({ type: 'stopping', reason });
+    this.listener.close();
+    // After a signal, the programs are left to the hang-up that the keeper's exit gives them.
+    await this.registry.stop({ end: reason === 'requested' });
     this.listener.stop();
-    await stopped;
+    await this.keeper.endKeeper();
     // The answer to the request that stopped us is still to be written.
     await nextTurn();
   }

@@ -1,55 +1,67 @@
+import { Debounce } from '../common/debounce';
+import { printable } from '../common/text';
 import { EverpaneError } from '../protocol/errors';
 import type { StopReason } from '../protocol/events';
-import { printable } from '../protocol/text';
 import type { Pane } from './pane/pane';
 
 /** Long enough to span an editor's restart, or the gap between a script's commands. */
 const IDLE_MS = Number(process.env.EVERPANE_IDLE_SECONDS || 60) * 1000;
 
-/** Lets clients hear of the last pane's exit, and read its output, before the backend makes way. */
+/** Lets clients hear of the last pane's exit, and read its output, before the keeper makes way. */
 const MAKE_WAY_MS = 3000;
 
 /** How many running panes a refusal names. */
 const NAMED_PANES = 10;
 
-export interface Vitals {
+export interface LifetimeSubject {
   running(): Pane[];
   connections(): number;
   /** Whether all that is in memory is also on disk. */
   stored(): boolean;
-  stop(reason: StopReason): Promise<void>;
+  /** Saves what there is, and ends the keeper and this process. */
+  stop(reason: StopReason): void;
 }
 
-/** Decides when the backend exits. Unless it is told to, it never does so while it holds anything. */
+/** Decides when the backend and its keeper exit. Unless told to, they never do while they hold anything. */
 export class Lifetime {
-  private timer: NodeJS.Timeout | undefined;
   private outdated = false;
   private stopping = false;
+  private readonly nextStop = new Debounce(IDLE_MS, () => {
+    if (this.hasNothingToLose) this.stop(this.outdated ? 'replaced' : 'idle');
+  });
 
-  constructor(private readonly vitals: Vitals) {}
+  constructor(private readonly subject: LifetimeSubject) {}
 
-  private get dispensable(): boolean {
-    return this.vitals.running().length === 0 && this.vitals.stored();
+  get isStopping(): boolean {
+    return this.stopping;
+  }
+
+  private get hasNothingToLose(): boolean {
+    return this.subject.running().length === 0 && this.subject.stored();
   }
 
   /** To be called when a pane, a client or the store has changed. */
   review(): void {
-    clearTimeout(this.timer);
-    if (this.stopping || !this.dispensable) return;
-    const stopIfStill = (reason: StopReason): void => void (this.dispensable && this.stop(reason));
-    if (this.outdated) this.timer = setTimeout(stopIfStill, MAKE_WAY_MS, 'replaced');
-    else if (this.vitals.connections() === 0) this.timer = setTimeout(stopIfStill, IDLE_MS, 'idle');
+    this.nextStop.cancel();
+    if (this.stopping || !this.hasNothingToLose) return;
+    if (this.outdated) this.nextStop.restart(MAKE_WAY_MS);
+    else if (this.subject.connections() === 0) this.nextStop.restart(IDLE_MS);
   }
 
-  /** A client has a newer build. Says whether this backend is leaving now to make way for it. */
-  outdate(): boolean {
+  /** There is a newer build than the keeper's, so it and the backend exit once that loses nothing. */
+  markOutdated(): void {
     this.outdated = true;
-    if (this.dispensable) this.stop('replaced');
+  }
+
+  /** Stops the keeper and the backend if that loses nothing. Says whether they are stopping. */
+  stopForNewerBuild(): boolean {
+    this.markOutdated();
+    if (this.hasNothingToLose) this.stop('replaced');
     return this.stopping;
   }
 
   requestStop(force: boolean): void {
-    const running = this.vitals.running();
+    const running = this.subject.running();
     if (running.length > 0 && !force) {
       const names = running
         .slice(0, NAMED_PANES)
@@ -67,7 +79,7 @@ export class Lifetime {
   stop(reason: StopReason): void {
     if (this.stopping) return;
     this.stopping = true;
-    clearTimeout(this.timer);
-    void this.vitals.stop(reason).finally(() => process.exit(0));
+    this.nextStop.cancel();
+    this.subject.stop(reason);
   }
 }

@@ -1,7 +1,7 @@
-import { appendFileSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, copyFileSync, statSync, truncateSync } from 'node:fs';
 import { EverpaneError, codeOf } from '../protocol/errors';
 import type { Warning } from '../protocol/events';
-import { printable } from '../protocol/text';
+import { printable } from '../common/text';
 
 /** The log and its one predecessor each stay about this size. */
 const LOG_BYTES = 512 * 1024;
@@ -25,7 +25,9 @@ export class Log {
     this.lastFault = undefined;
     try {
       if ((statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES) {
-        renameSync(this.file, `${this.file}.old`);
+        // The keeper has the file open, as every later backend's stderr, so it must stay in place.
+        copyFileSync(this.file, `${this.file}.old`);
+        truncateSync(this.file);
       }
       const line = `${new Date().toISOString()} [${process.pid}] ${printable(message).slice(0, LINE_LENGTH)}\n`;
       appendFileSync(this.file, line, { mode: 0o600 });

@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { LIMITS, LONGEST_TIMER_MS } from '../protocol/limits';
+import { UNIT_MS } from './format';
 
 export const PANE_HELP = 'an id, a name, or "." inside a pane';
 
@@ -14,13 +15,32 @@ export function wholeNumberFrom(min: number, max: number): (text: string) => num
 
 export const side = wholeNumberFrom(1, LIMITS.side);
 
+export const lineCount = wholeNumberFrom(0, Number.MAX_SAFE_INTEGER);
+
 /** Takes seconds, and gives milliseconds. */
-export function timeout(text: string): number {
-  const seconds = /^(\d+\.?\d*|\.\d+)s?$/.test(text) ? parseFloat(text) : NaN;
-  if (seconds <= LONGEST_TIMEOUT_SECONDS) return Math.ceil(seconds * 1000);
+export function seconds(text: string): number {
+  const value = /^(\d+\.?\d*|\.\d+)s?$/.test(text) ? parseFloat(text) : NaN;
+  if (value <= LONGEST_TIMEOUT_SECONDS) return Math.ceil(value * 1000);
   throw new InvalidArgumentError(
     `It must be a number of seconds from 0 to ${LONGEST_TIMEOUT_SECONDS}.`,
   );
+}
+
+const SPAN =
+  /(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) */gi;
+
+/** Takes `90s`, `2h`, `1h30m` or `3 days`, and gives milliseconds. */
+export function duration(text: string): number {
+  if (text.trim() === '' || text.trim().replace(SPAN, '') !== '')
+    throw new InvalidArgumentError('It must be a time with its unit, such as 90s, 15m, 2h or 3d.');
+  const units: Record<string, number> = { ...UNIT_MS, w: 7 * UNIT_MS.d };
+  const parts = [...text.toLowerCase().matchAll(SPAN)];
+  return parts.reduce((sum, [, count, unit]) => sum + Number(count) * units[unit![0]!]!, 0);
+}
+
+export function paneName(text: string): string {
+  if (text !== '.') return text;
+  throw new InvalidArgumentError('It stands for the pane that a command runs in.');
 }
 
 /** Collects each `K=V` of a repeated option. */

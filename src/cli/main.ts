@@ -1,13 +1,13 @@
 import { Command, CommanderError } from 'commander';
-import { readBuild } from '../protocol/build';
-import { codeOf, messageOf } from '../protocol/errors';
-import { printable } from '../protocol/text';
-import { COMMANDS } from './commands';
-import { EXIT } from './exit';
-import { note } from './output';
+import { readBuild } from '../host/build';
+import { codeOf } from '../protocol/errors';
+import { printable } from '../common/text';
+import { declareCommands } from './commands';
+import { EXIT } from './exit-status';
+import { reportFailure } from './output';
 
 const OVERVIEW = `
-PANE is an id, a name that only one pane has, or "." inside a pane.
+PANE is an id or its first few characters, a name that only one pane has, or "." inside a pane.
 Errors exit with 1, and usage errors with 2. "everpane COMMAND --help" has examples.
 
 Examples:
@@ -30,8 +30,6 @@ const program = new Command('everpane')
   .configureOutput({ outputError: (text, write) => write(usageError(text)) })
   .exitOverride();
 
-for (const declare of COMMANDS) declare(program);
-
 process.stdout.on('error', (error) => {
   // A reader that has seen enough, such as `head`, is no failure.
   if (codeOf(error) !== 'EPIPE') fail(error);
@@ -48,12 +46,10 @@ function usageError(text: string): string {
 }
 
 function fail(error: unknown): void {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-    return;
-  }
-  note(messageOf(error));
-  process.exitCode = codeOf(error) === 'InvalidArgument' ? EXIT.usage : EXIT.error;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  else reportFailure(error);
 }
 
-program.parseAsync().catch(fail);
+declareCommands(program, process.argv[2])
+  .then(() => program.parseAsync())
+  .catch(fail);

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
-import type { Client, PaneInfo } from '../client';
-import { printable } from '../protocol/text';
+import type { Client, OutputListener, PaneInfo } from '../client';
+import { printable } from '../common/text';
+import { codeOf, messageOf } from '../protocol/errors';
+import { EXIT } from './exit-status';
 
 /** Writes to stdout no faster than it is read. */
 export async function print(data: string | Uint8Array): Promise<void> {
@@ -14,17 +16,47 @@ export function jsonLine(value: unknown): string {
   return `${JSON.stringify(value).replace(/[\x7f-\x9f]/g, escape)}\n`;
 }
 
+/** Prints a pane's output as it comes. */
+export const printOutput: OutputListener = (text, missed) => {
+  if (missed > 0) note(`${missed} lines left the pane's history before they could be printed.`);
+  process.stdout.write(text);
+};
+
 export function note(message: string): void {
   console.error(`everpane: ${printable(message)}`);
 }
 
-/** Shows the backend's warnings, or only those about one pane. */
-export async function noteWarnings(client: Client, paneId = ''): Promise<void> {
+/** Says what went wrong, and sets the exit status. The command may go on with its other work. */
+export function reportFailure(error: unknown): void {
+  note(messageOf(error));
+  process.exitCode = codeOf(error) === 'InvalidArgument' ? EXIT.usage : EXIT.error;
+}
+
+/** Shows the backend's warnings about one pane. */
+export async function noteWarnings(client: Client, paneId: string): Promise<void> {
   for (const { key, message } of (await client.status()).warnings)
     if (key.endsWith(paneId)) note(message);
 }
 
-const LISTED = [
+/**
+ * After starting a pane, shows the warnings that bear on whether it will last. Those about the
+ * machine would come with every call of a script, so they go only to a terminal.
+ */
+export async function noteRisks(client: Client): Promise<void> {
+  const keys = ['damaged:settings', ...(process.stderr.isTTY ? ['systemd', 'limits'] : [])];
+  // The pane has started, so a backend that goes away now is no failure of the command.
+  const status = await client.status().catch(() => undefined);
+  for (const { key, message } of status?.warnings ?? []) if (keys.includes(key)) note(message);
+}
+
+/** A finished pane keeps its name, so starting the same job again makes that name ambiguous. */
+export async function noteNamesakes(client: Client, name: string): Promise<void> {
+  await client.find(name).catch((error: unknown) => {
+    if (codeOf(error) === 'AmbiguousName') note(messageOf(error));
+  });
+}
+
+const JSON_FIELDS = [
   'id',
   'name',
   'state',
@@ -38,9 +70,14 @@ const LISTED = [
   'clients',
   'attention',
   'foreground',
+  'commandLine',
+  'busy',
+  'lastOutputAt',
+  'progress',
+  'activity',
 ] as const;
 
 /** A pane as the CLI's JSON shows it. Scripts rely on these fields, so none may ever go. */
-export function listed(pane: PaneInfo): object {
-  return Object.fromEntries(LISTED.map((field) => [field, pane[field]]));
+export function paneJson(pane: PaneInfo): object {
+  return Object.fromEntries(JSON_FIELDS.map((field) => [field, pane[field] ?? null]));
 }

@@ -1,14 +1,17 @@
 import type { BackendEvent } from '../protocol/events';
 import type { BackendInfo } from '../protocol/handshake';
-import type { Home } from '../protocol/home';
-import type { BackendStatus } from '../protocol/methods';
-import type { Meta, Origin, PaneInfo, Settings } from '../protocol/pane';
+import type { Home } from '../host/state-directory';
+import type { BackendStatus, JournalCommand } from '../protocol/methods';
+import type { Meta, Origin, PaneInfo } from '../protocol/pane';
+import { type Settings, type SettingsChanges, withChanges } from '../protocol/settings';
 import type { HistoryLimits } from '../protocol/terminal';
-import type { Cancellable, Connection } from './connection';
+import type { Cancellable } from './connection';
 import { startingDirectory } from './directory';
+import { type CommandsOptions, readCommands } from './journal';
 import { Pane } from './pane';
 import { type ProgramOptions, describeProgram, enclosingPane } from './program';
-import { type SearchHit, type SearchOptions, search } from './search';
+import { type SearchHit, type SearchOptions, searchPanes } from './search';
+import type { Transport } from './reconnecting-transport';
 
 export interface SpawnOptions extends ProgramOptions {
   /** The default is this process's directory. */
@@ -16,6 +19,11 @@ export interface SpawnOptions extends ProgramOptions {
   name?: string;
   /** Fail with `NameTaken` if a pane has that name, so that of several callers only one starts it. */
   uniqueName?: boolean;
+  /**
+   * Give the running pane of that name in the same workspace, if there is one. Otherwise start the
+   * program, below the history of a finished pane of that name or in a new one.
+   */
+  ensure?: boolean;
   /** The default is `cli`. Such a pane, made from inside another, joins that one's workspace. */
   origin?: Origin;
   workspace?: string;
@@ -24,32 +32,58 @@ export interface SpawnOptions extends ProgramOptions {
   history?: Partial<HistoryLimits>;
 }
 
-/** One connection to the backend. It does not reconnect: when `closed` settles, connect again. */
+/** A connection to the backend. Unless it was made with `reconnect`, it ends when that backend does. */
 export class Client {
-  private readonly listeners = new Set<(event: BackendEvent) => void>();
-
   /** @internal */
   constructor(
-    private readonly connection: Connection,
-    readonly backend: BackendInfo,
+    private readonly transport: Transport,
     readonly home: Home,
   ) {
-    connection.on('event', (event) => this.listeners.forEach((listener) => listener(event)));
+    transport.onConnectionChange((connected) => {
+      // If this connection breaks too, the next one subscribes.
+      if (connected && transport.hasEventListeners)
+        transport.request('subscribe', {}).catch(() => {});
+    });
   }
 
-  /** Settles when the connection has ended, for whatever reason. */
+  /** The backend that it is connected to, or last was. */
+  get backend(): BackendInfo {
+    return this.transport.backend;
+  }
+
+  /** Settles when the connection has ended, for whatever reason, and no other will replace it. */
   get closed(): Promise<void> {
-    return this.connection.closed;
+    return this.transport.closed;
+  }
+
+  /** False while it is reconnecting, and once it has closed. */
+  get connected(): boolean {
+    return this.transport.connected;
+  }
+
+  /** Calls the listener each time that `connected` changes. Gives a function that stops it. */
+  onConnectionChange(listener: (connected: boolean) => void): () => void {
+    return this.transport.onConnectionChange(listener);
   }
 
   async spawn(options: SpawnOptions = {}): Promise<Pane> {
-    const { cwd = '.', name, uniqueName, origin = 'cli', workspace, meta, history } = options;
-    const { id } = await this.connection.request('spawn', {
+    const {
+      cwd = '.',
+      name,
+      uniqueName,
+      ensure,
+      origin = 'cli',
+      workspace,
+      meta,
+      history,
+    } = options;
+    const { id } = await this.transport.request('spawn', {
       ...describeProgram(this.home, options),
       cwd: startingDirectory(cwd),
       parent: origin === 'cli' ? enclosingPane(this.home) : undefined,
       name,
       uniqueName,
+      ensure,
       origin,
       workspace,
       meta,
@@ -58,9 +92,17 @@ export class Client {
     return this.pane(id);
   }
 
+  /**
+   * Brings back the pane that was last closed as `reopenable`, as a finished pane with a new id.
+   * Gives null if there is none.
+   */
+  reopen({ workspace }: { workspace?: string } = {}): Promise<PaneInfo | null> {
+    return this.transport.request('reopen', { workspace });
+  }
+
   /** A handle on the pane with this id. Nothing is checked until it is used. */
   pane(id: string): Pane {
-    return new Pane(this.connection, this.home, id);
+    return new Pane(this.transport, this.home, id);
   }
 
   /** The pane with this id, or the only one with this name. */
@@ -70,7 +112,7 @@ export class Client {
 
   /** Every pane, oldest first. */
   list(): Promise<PaneInfo[]> {
-    return this.connection.request('list', {});
+    return this.transport.requestIdempotent('list', {});
   }
 
   /**
@@ -79,35 +121,47 @@ export class Client {
    */
   async subscribe(listener: (event: BackendEvent) => void): Promise<() => void> {
     let synced = false;
-    const hear = (event: BackendEvent): void => {
+    const stop = this.transport.onEvent((event) => {
       // Events for an earlier listener may be on their way already.
       synced ||= event.type === 'sync';
-      try {
-        if (synced) listener(event);
-      } catch (error) {
-        // The RPC library would swallow it, and the other listeners would miss the event.
-        queueMicrotask(() => {
-          throw error;
-        });
-      }
-    };
-    this.listeners.add(hear);
-    await this.connection.request('subscribe', {});
-    return () => void this.listeners.delete(hear);
+      if (synced) listener(event);
+    });
+    try {
+      await this.transport.requestIdempotent('subscribe', {});
+    } catch (error) {
+      stop();
+      throw error;
+    }
+    return stop;
   }
 
   /** Finds text in every pane, finished ones included. The matching is done in this process. */
   search(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit> {
-    return search(this, text, options);
+    return searchPanes(this.transport, text, options);
+  }
+
+  /** The commands that have been run in every pane, oldest first. */
+  commands(options?: CommandsOptions): Promise<JournalCommand[]> {
+    return readCommands(this.transport, undefined, options);
   }
 
   status(options?: Cancellable): Promise<BackendStatus> {
-    return this.connection.request('status', {}, options);
+    return this.transport.requestIdempotent('status', {}, options);
   }
 
   /** Changes the given settings for every client, and gives them all. */
-  configure(settings: Partial<Settings>): Promise<Settings> {
-    return this.connection.request('configure', settings);
+  async configure(changes: SettingsChanges): Promise<Settings> {
+    if (this.backend.capabilities.includes('settings'))
+      return this.transport.requestIdempotent('changeSettings', changes);
+    // A backend of release 0.1 takes each setting whole.
+    const { history, keepFinished } = withChanges((await this.status()).settings, changes);
+    const settings = await this.transport.requestIdempotent('configure', {
+      history: changes.history && history,
+      persist: changes.persist,
+      keepFinished: changes.keepFinished && keepFinished,
+    });
+    // It always erases what a program clears, so a request to keep that is refused.
+    return changes.keepCleared ? this.transport.request('changeSettings', changes) : settings;
   }
 
   /**
@@ -115,12 +169,13 @@ export class Client {
    * forced: then the programs end, and their panes come back `lost`.
    */
   async shutdown({ force = false } = {}): Promise<void> {
-    await this.connection.request('shutdown', { force });
+    await this.transport.request('shutdown', { force });
+    this.transport.stopReconnecting();
     await this.closed;
   }
 
   /** Detaches from everything. No pane is affected. */
   disconnect(): void {
-    this.connection.disconnect();
+    this.transport.disconnect();
   }
 }

@@ -1,53 +1,88 @@
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import { readBuild } from '../protocol/build';
-import { type Endpoint, dial, readEndpoint } from '../protocol/endpoint';
+import { readBuild } from '../host/build';
+import { type Endpoint, dial, readEndpoint } from '../host/ipc/endpoint';
 import { EverpaneError, cancelled, codeOf } from '../protocol/errors';
-import { type BackendInfo, type Build, prove, randomToken, sameProof } from '../protocol/handshake';
-import { type Home, locateHome } from '../protocol/home';
+import { type BackendInfo, type Build, isNewer } from '../protocol/handshake';
+import { prove, randomToken, sameProof } from '../host/ipc/proof';
+import { type Home, locateHome } from '../host/state-directory';
 import { LONGEST_TIMER_MS } from '../protocol/limits';
-import { secureHome } from '../protocol/privacy';
-import { backendProcess } from './backend-process';
+import { secureHome } from '../host/privacy';
+import { isInstanceAlive } from '../host/processes/backend-process';
 import { Client } from './client';
 import { type Cancellable, Connection } from './connection';
-import { type Launch, launchBackend } from './launch';
-import { removeUnusedRuntimes } from './runtime';
+import { type OpenConnection, Transport } from './reconnecting-transport';
+import { type Launch, backendCommand, commandUnlessOlder, launchBackend } from './launch';
+import { askKeeper } from './keeper-control';
+import { removeUnusedRuntimes } from '../host/runtime/clean-up';
 
 /** Long enough for a machine that is starting an editor and swapping. */
 const DEFAULT_TIMEOUT_MS = 20_000;
 
+/** After repeated crashes, the keeper waits longer and longer before it starts a backend. */
+const RECONNECT_TIMEOUT_MS = 60_000;
+
 /** A backend starts in about a tenth of a second. */
 const RETRY_MS = 20;
+
+/** After this long without an answer, the keeper is asked to look at its backend. */
+const CHECK_MS = 2000;
 
 export interface ConnectOptions extends Cancellable {
   /** The state directory. The default is `EVERPANE_HOME`, or else the user's own. */
   home?: string;
   /** With false, fail with `BackendNotRunning` instead of starting a backend. */
   start?: boolean;
+  /** How long to wait for a backend that does not answer. */
   timeoutMs?: number;
+  /** Carry on when the backend crashes or is replaced, instead of settling `closed`. */
+  reconnect?: boolean;
 }
 
 /** Connects to the user's backend, which it starts if there is none. */
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
-  const { start = true, timeoutMs = DEFAULT_TIMEOUT_MS, signal } = options;
+  const { start = true, reconnect = false, timeoutMs, signal } = options;
   const place = locateHome(options.home);
   if (!start && !existsSync(place.root)) throw notRunning();
   const home = secureHome(place);
-  const deadline = Date.now() + Math.min(timeoutMs, LONGEST_TIMER_MS);
+  const open = (signal: AbortSignal | undefined, defaultMs: number): Promise<OpenConnection> => {
+    const check = setTimeout(() => void checkOnBackend(home, start).catch(() => {}), CHECK_MS);
+    const options = { start, reconnect, timeoutMs: timeoutMs ?? defaultMs, signal };
+    return openConnection(home, options).finally(() => clearTimeout(check));
+  };
+  const reopen = (signal: AbortSignal): Promise<OpenConnection> =>
+    open(signal, RECONNECT_TIMEOUT_MS);
+  const first = await open(signal, DEFAULT_TIMEOUT_MS);
+  return new Client(new Transport(first, reconnect ? reopen : undefined), home);
+}
+
+/** The keeper then looks for a hang, and tries this build if its own cannot start. */
+async function checkOnBackend(home: Home, mayStart: boolean): Promise<void> {
+  const endpoint = readEndpoint(home);
+  if (!endpoint?.keeperSocket) return;
+  await askKeeper(endpoint, 'check', mayStart ? commandUnlessOlder(home, endpoint) : undefined);
+}
+
+async function openConnection(
+  home: Home,
+  options: { start: boolean; reconnect: boolean; timeoutMs: number } & Cancellable,
+): Promise<OpenConnection> {
+  const { start, reconnect: reconnects, timeoutMs, signal } = options;
+  const deadline = now() + Math.min(timeoutMs, LONGEST_TIMER_MS);
   let launch: Launch | undefined;
 
-  while (!signal?.aborted && Date.now() < deadline) {
+  while (!signal?.aborted && now() < deadline) {
     const endpoint = readEndpoint(home);
     const socket = endpoint && (await dial(endpoint));
     if (endpoint && socket) {
-      const build = start ? readBuild() : undefined;
-      const client = await greet(home, socket, endpoint, { build, deadline, signal });
-      if (client && launch) removeUnusedRuntimes(home);
-      if (client) return client;
+      const introduction = { build: start ? readBuild() : undefined, reconnects };
+      const opened = await openSession(home, socket, endpoint, introduction, { deadline, signal });
+      if (opened && launch) removeUnusedRuntimes(home);
+      if (opened) return opened;
     } else if (launch?.failure) {
       throw launch.failure;
-    } else if ((!launch || launch.ended) && (!endpoint || backendProcess(endpoint) === 'gone')) {
+    } else if ((!launch || launch.ended) && (!endpoint || !isInstanceAlive(home, endpoint))) {
       if (!start) throw notRunning();
       // Starting one too many is harmless: a backend that finds another alive leaves at once.
       launch = launchBackend(home, launch);
@@ -57,22 +92,34 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   throw signal?.aborted ? cancelled() : notAnswering(home);
 }
 
+/** What a client says about itself in the handshake. */
+interface Introduction {
+  /** Given only by a client that may start a backend. */
+  build: Build | undefined;
+  reconnects: boolean;
+}
+
 /** Gives nothing if the backend went away, made way for this build, or ran out of time. */
-async function greet(
+async function openSession(
   home: Home,
   socket: Socket,
   { secret }: Endpoint,
-  { build, deadline, signal }: { build?: Build; deadline: number } & Cancellable,
-): Promise<Client | undefined> {
+  introduction: Introduction,
+  { deadline, signal }: { deadline: number } & Cancellable,
+): Promise<OpenConnection | undefined> {
   const connection = new Connection(socket);
   const giveUp = (): void => void socket.destroy();
-  const timer = setTimeout(giveUp, deadline - Date.now());
+  const timer = setTimeout(giveUp, deadline - now());
   signal?.addEventListener('abort', giveUp);
   try {
-    const { retiring, ...backend } = await shakeHands(connection, secret, build);
-    if (!retiring) return new Client(connection, backend, home);
-    await connection.closed;
-    return undefined;
+    const { retiring, ...backend } = await shakeHands(connection, secret, introduction);
+    connection.capabilities = backend.capabilities;
+    if (retiring || (await offerUpdate(home, connection, backend, introduction.build)))
+      return await connection.closed.then(() => undefined);
+    // A backend of release 0.1 tells only its subscribers that the user is stopping it.
+    if (introduction.reconnects && !backend.capabilities.includes('keeper'))
+      await connection.request('subscribe', {});
+    return { connection, backend };
   } catch (error) {
     giveUp();
     if (codeOf(error) === 'Disconnected') return undefined;
@@ -83,10 +130,29 @@ async function greet(
   }
 }
 
+/** Says whether the backend is making way for this build. */
+async function offerUpdate(
+  home: Home,
+  connection: Connection,
+  backend: BackendInfo,
+  build: Build | undefined,
+): Promise<boolean> {
+  if (!build || build.id === backend.build.id) return false;
+  if (!isNewer(build, backend.build) || !backend.capabilities.includes('keeper')) return false;
+  let command;
+  try {
+    command = backendCommand(home);
+  } catch {
+    // This build cannot be installed, as on a full disk, and the older backend serves well enough.
+    return false;
+  }
+  return (await connection.request('offerUpdate', { build, command })).retiring;
+}
+
 async function shakeHands(
   connection: Connection,
   secret: string,
-  build: Build | undefined,
+  introduction: Introduction,
 ): Promise<BackendInfo & { retiring: boolean }> {
   const challenge = randomToken();
   const answer = await connection.request('hello', { challenge });
@@ -97,7 +163,12 @@ async function shakeHands(
     );
   }
   const proof = prove(secret, 'client', answer.challenge);
-  return connection.request('authenticate', { proof, build });
+  return connection.request('authenticate', { proof, ...introduction });
+}
+
+/** A monotonic time in milliseconds. The first use of `performance` takes longer than connecting does. */
+function now(): number {
+  return process.uptime() * 1000;
 }
 
 function notRunning(): EverpaneError {
@@ -105,7 +176,8 @@ function notRunning(): EverpaneError {
 }
 
 function notAnswering(home: Home): EverpaneError {
-  const pid = readEndpoint(home)?.pid;
+  const endpoint = readEndpoint(home);
+  const pid = endpoint?.backendPid ?? endpoint?.pid;
   return new EverpaneError(
     'BackendUnavailable',
     `The backend${pid ? ` (pid ${pid})` : ''} is not answering. It may be stopped or very busy, ` +

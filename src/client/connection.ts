@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { CancellationTokenSource, ErrorCodes, ResponseError } from 'vscode-jsonrpc/node';
+import { CancellationTokenSource, ResponseError } from 'vscode-jsonrpc/node';
 import { type ErrorCode, EverpaneError, cancelled, messageOf } from '../protocol/errors';
 import type { Frame } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
@@ -7,11 +7,13 @@ import {
   METHODS,
   type MethodName,
   type Notifications,
+  type NumberedLines,
   type ParamsIn,
   type Result,
+  unsupportedPart,
 } from '../protocol/methods';
 import { validate } from '../protocol/validate';
-import { Wire } from '../protocol/wire';
+import { Wire } from '../host/ipc/wire';
 
 /** A backend may answer with a whole history. */
 const MAX_ANSWER_BYTES = 2 * LIMITS.historyMegabytes * 1024 * 1024;
@@ -26,7 +28,7 @@ export interface Cancellable {
 
 export interface ChannelListener {
   frame?(frame: Frame): void;
-  text?(data: Buffer): void;
+  text?(lines: NumberedLines): void;
   disconnected?(error: EverpaneError): void;
 }
 
@@ -36,6 +38,10 @@ export class Connection {
   readonly wire: Wire;
   /** Settles when the socket has closed, whichever end closed it. */
   readonly closed: Promise<void>;
+  /** What the backend can do. Until the handshake has told, that is what every backend can. */
+  capabilities: readonly string[] = ['core'];
+  /** True from the moment that `closed` settles. */
+  ended = false;
   private readonly channels = new Map<number, ChannelListener>();
   private lastChannel = 0;
 
@@ -45,11 +51,12 @@ export class Connection {
     this.wire = new Wire(socket, MAX_ANSWER_BYTES, {
       frame: (frame) => this.channels.get(frame.channel)?.frame?.(frame),
       closed: () => {
+        this.ended = true;
         for (const channel of this.channels.values()) channel.disconnected?.(disconnected());
         markClosed();
       },
     });
-    this.on('text', ({ channel, data }) => this.channels.get(channel)?.text?.(data));
+    this.on('text', ({ channel, ...lines }) => this.channels.get(channel)?.text?.(lines));
   }
 
   async request<M extends MethodName>(
@@ -58,6 +65,8 @@ export class Connection {
     { signal }: Cancellable = {},
   ): Promise<Result<M>> {
     checkRequest(method, params);
+    const unsupported = unsupportedPart(method, params, this.capabilities);
+    if (unsupported) throw olderBackend(unsupported);
     const cancellation = new CancellationTokenSource();
     let grace: NodeJS.Timeout | undefined;
     let abort = (): void => {};
@@ -74,7 +83,7 @@ export class Connection {
         else signal?.addEventListener('abort', abort, { once: true });
       });
     } catch (error) {
-      throw this.translate(method, error);
+      throw this.translate(error);
     } finally {
       signal?.removeEventListener('abort', abort);
       clearTimeout(grace);
@@ -99,17 +108,11 @@ export class Connection {
     this.wire.socket.destroySoon();
   }
 
-  private translate(method: string, error: unknown): EverpaneError {
+  private translate(error: unknown): EverpaneError {
     if (error instanceof EverpaneError) return error;
     if (error instanceof ResponseError) {
       const data = error.data as { code: ErrorCode; accepted?: number } | undefined;
       if (data) return new EverpaneError(data.code, error.message, data.accepted);
-      if (error.code === ErrorCodes.MethodNotFound) {
-        return new EverpaneError(
-          'Unsupported',
-          `The running backend is too old for "${method}". It is replaced once no pane is running.`,
-        );
-      }
     }
     return this.wire.socket.destroyed
       ? disconnected()
@@ -130,6 +133,14 @@ function checkRequest(method: MethodName, params: object): void {
   }
 }
 
-function disconnected(): EverpaneError {
+export function disconnected(): EverpaneError {
   return new EverpaneError('Disconnected', 'The connection to the backend has closed.');
+}
+
+function olderBackend(part: string): EverpaneError {
+  return new EverpaneError(
+    'Unsupported',
+    `The running backend is older than this client, and does not know "${part}". It is replaced ` +
+      'once its panes have ended. To replace it now, run "everpane restart-backend".',
+  );
 }

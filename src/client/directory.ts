@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { EverpaneError } from '../protocol/errors';
-import { resolvePath } from '../protocol/home';
+import { resolvePath } from '../host/state-directory';
 
 /** Where a new pane starts, from a path that may be relative or begin with `~`. */
 export function startingDirectory(path: string): string {

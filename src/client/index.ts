@@ -1,24 +1,31 @@
 /** The client library. The package exports it, and the extension's `activate` returns it. */
 
 export { type ConnectOptions, connect } from './connect';
+export { type RestartOptions, restartBackend } from './restart-backend';
 export { diagnose, formatDiagnostics } from './diagnostics';
 export { type InstallOptions, type Installation, installCommand } from './install-command';
-export { refreshCommand } from './runtime';
+export { refreshCommand } from '../host/runtime/install';
 export { type ErrorCode, EverpaneError } from '../protocol/errors';
 export { LIMITS } from '../protocol/limits';
 
-export type { Attachment, AttachmentItem } from './attachment';
+export type { Attachment, AttachmentItem, PaneAttachOptions } from './attachment';
 export type { Client, SpawnOptions } from './client';
 export type { Cancellable } from './connection';
 export type { Diagnostics, Finding } from './diagnostics/types';
-export type { EnvironmentOverlay } from './environment';
-export type { CommandResult, Lines, Pane, SignalOptions } from './pane';
+export type { EnvironmentOverlay } from '../host/environment';
+export type { FollowOptions, OutputListener } from './follow';
+export type { CommandOutput, CommandsOptions } from './journal';
+export type { Lines, ReadOptions } from './reading';
+export type { SendOptions } from './send-input';
+export type { Pane, SignalOptions } from './pane';
 export type { ProgramOptions } from './program';
+export type { CommandResult, RunOptions } from './run-command';
 export type { SearchHit, SearchOptions } from './search';
 export type { WaitForOptions } from './wait-for-text';
-export type { AttachOptions, AttachmentUpdate } from '../protocol/attachment';
+export type { AttachOptions, AttachmentUpdate, SessionVariables } from '../protocol/attachment';
 export type { BackendEvent, PaneEvent, Warning } from '../protocol/events';
 export type { BackendInfo } from '../protocol/handshake';
-export type { BackendStatus, Revival } from '../protocol/methods';
-export type { Attention, ExitStatus, PaneInfo, Settings } from '../protocol/pane';
+export type { BackendStatus, JournalCommand, Revival } from '../protocol/methods';
+export type { Activity, Attention, ExitStatus, PaneInfo, Progress } from '../protocol/pane';
+export type { Settings, SettingsChanges } from '../protocol/settings';
 export type { Appearance, HistoryLimits, Size } from '../protocol/terminal';

@@ -2,8 +2,9 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } f
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { EverpaneError } from '../protocol/errors';
-import { homeAt, resolvePath } from '../protocol/home';
-import { refreshCommand } from './runtime';
+import { homeAt, resolvePath } from '../host/state-directory';
+import { SYSTEM } from '../host/system';
+import { refreshCommand } from '../host/runtime/install';
 
 /** Where users keep commands of their own, below their home, in the order of preference. */
 const DIRECTORIES = ['.local/bin', 'bin'];
@@ -30,7 +31,7 @@ export function installCommand(options: InstallOptions = {}): Installation {
   const onPath = (directory: string): boolean => entries.includes(directory);
 
   // Windows lets few users make a link, and has no usual place for one.
-  if (process.platform === 'win32') {
+  if (!SYSTEM.hasSymlinks) {
     const advice = `Add ${dirname(shim)} to Path, under "Edit environment variables for your account".`;
     return { path: shim, advice: onPath(dirname(shim)) ? null : advice };
   }

@@ -1,64 +1,113 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { readBuild } from '../host/build';
+import { withoutHostVariables, withoutOuterHandles } from '../host/environment';
+import { type Endpoint, readEndpoint } from '../host/ipc/endpoint';
+import type { Command } from '../host/processes/command';
+import { RELAY_CHANNEL, throughRelay } from '../host/processes/relay';
+import { spawnIsolated } from '../host/processes/spawn-isolated';
+import { type Runtime, installRuntime } from '../host/runtime/install';
+import { type ManagedStart, managedStarts } from '../host/service-manager';
+import type { Home } from '../host/state-directory';
+import type { BackendCommand } from '../keeper/protocol';
 import { EverpaneError, messageOf } from '../protocol/errors';
-import type { Home } from '../protocol/home';
-import { systemdPeril } from '../protocol/systemd';
-import { inheritableDescriptors } from './descriptors';
-import { withoutHostVariables, withoutOuterHandles } from './environment';
-import { installRuntime } from './runtime';
-import { type Command, inOwnScope } from './systemd';
-import { throughRelay } from './windows';
+import { isNewer } from '../protocol/handshake';
 
 /** V8 would grow its young generation to 48 MB during one flood, and keep it. */
-const NODE_FLAGS = ['--max-semi-space-size=1'];
+const NODE_FLAGS = [
+  '--max-semi-space-size=1',
+  // Without this, SIGUSR1 opens a debugger until our own code has begun to run. Node 20 lacks it.
+  ...['--disable-sigusr1'].filter((flag) => process.allowedNodeEnvironmentFlags.has(flag)),
+];
 
 /** A backend that found another alive is not started again at once, since that one may be slow. */
 const RELAUNCH_MS = 300;
 
-/** A service manager answers in milliseconds, or else after D-Bus's 25 seconds. */
-const ESCAPE_MS = 4000;
+/** A service manager answers in milliseconds, or else after D-Bus's 25 seconds. The rest is for starting. */
+const MANAGER_MS = 8000;
 
+/** How often to look for the record that shows that the keeper is up. */
+const RECORD_POLL_MS = 20;
+
+/** One try at starting a keeper. */
 export interface Launch {
-  /** It is worth trying again. */
+  /** If no backend is there, it is worth trying again. */
   ended: boolean;
-  /** The next try must stay in this process's control group. */
-  trapped: boolean;
   failure?: EverpaneError;
+  /** The ways through a service manager that have not failed yet. */
+  managed: ManagedStart[];
 }
 
-/** Starts a backend that owes nothing to this process: no session, directory or descriptor. */
+/** Starts a keeper, which starts a backend. They share no session, directory or descriptor with this process. */
 export function launchBackend(home: Home, previous?: Launch): Launch {
-  const escaping = !previous?.trapped && systemdPeril()?.escapeHelps === true;
-  const launch: Launch = { ended: false, trapped: !escaping };
-  let child: ChildProcess;
+  const launch: Launch = { ended: false, managed: previous?.managed ?? managedStarts() };
+  const [managed, ...otherWays] = launch.managed;
+  const startedAt = performance.now();
+  const oldSecret = readEndpoint(home)?.secret;
+  let relay: ChildProcess;
   try {
-    const command = backendCommand(home);
-    child = spawnDetached(home, escaping ? inOwnScope(command) : command);
+    const command = keeperCommand(home);
+    relay = spawnDetached(home, throughRelay(managed?.(command, home) ?? command));
   } catch (error) {
     throw cannotStart(messageOf(error));
   }
-  // A backend that cannot escape is better than none, and it warns of where it is.
-  const stay = (): void => void (launch.ended = launch.trapped = true);
-  const fail = escaping ? stay : (cause: string) => (launch.failure = cannotStart(cause));
-  if (escaping) setTimeout(stay, ESCAPE_MS).unref();
-  child.once('error', (error) => fail(error.message));
-  child.once('exit', (code, signal) => {
-    if (code === 0) setTimeout(() => (launch.ended = true), RELAUNCH_MS).unref();
+  const channel = relay.stdio?.[RELAY_CHANNEL] as Socket | undefined;
+  const settle = (outcome: Partial<Launch>): void => {
+    clearInterval(poll);
+    relay.removeAllListeners('exit');
+    channel?.destroy();
+    Object.assign(launch, outcome);
+  };
+  // A backend that would end with its editor is better than none, and it warns of that.
+  const fail = (cause: string): void =>
+    settle(managed ? { ended: true, managed: otherWays } : { failure: cannotStart(cause) });
+  const poll = setInterval(() => {
+    const secret = readEndpoint(home)?.secret;
+    if (secret && secret !== oldSecret) settle({ ended: true });
+    else if (managed && performance.now() - startedAt > MANAGER_MS)
+      settle({ ended: true, managed: [] });
+  }, RECORD_POLL_MS);
+  relay.once('error', (error) => fail(error.message));
+  relay.once('exit', (code, signal) => {
+    if (code === 0) setTimeout(() => settle({ ended: true }), RELAUNCH_MS).unref();
     else fail(`it ended with ${signal ?? `status ${code}`}. ${logTail(home)}`);
   });
-  child.unref();
+  channel?.on('error', () => {}).unref();
+  poll.unref();
+  relay.unref();
   return launch;
 }
 
-function backendCommand(home: Home): Command {
-  const runtime = installRuntime(home);
+/** The command that starts this build's backend. It installs the build first. */
+export function backendCommand(
+  home: Home,
+  { node, directory }: Runtime = installRuntime(home),
+): BackendCommand {
   const port = process.env.EVERPANE_INSPECT;
   const flags = port ? [...NODE_FLAGS, `--inspect=127.0.0.1:${Number(port)}`] : NODE_FLAGS;
-  const args = [...flags, join(runtime.directory, 'backend.js')];
+  return { program: node, args: [...flags, join(directory, 'backend.js')] };
+}
+
+/** An older client never downgrades the backend. */
+export function commandUnlessOlder(home: Home, { build }: Endpoint): BackendCommand | undefined {
+  return isNewer(build, readBuild()) ? undefined : backendCommand(home);
+}
+
+function keeperCommand(home: Home): Command {
+  const runtime = installRuntime(home);
+  const backend = backendCommand(home, runtime);
+  const args = [
+    ...NODE_FLAGS,
+    '--expose-gc',
+    join(runtime.directory, 'keeper.js'),
+    backend.program,
+    ...backend.args,
+  ];
   return {
     program: runtime.node,
-    args: process.platform === 'win32' ? throughRelay(args) : args,
+    args,
     env: {
       ...withoutOuterHandles(withoutHostVariables(process.env)),
       // Options meant for the user's programs, such as a debugger's loader, must not bind the backend.
@@ -66,6 +115,8 @@ function backendCommand(home: Home): Command {
       ELECTRON_RUN_AS_NODE: '1',
       // glibc would give each of Node's threads a heap of its own, which costs several megabytes.
       MALLOC_ARENA_MAX: '1',
+      // glibc gives memory back only from the end of its heap, or if a block has a mapping of its own.
+      MALLOC_MMAP_THRESHOLD_: '16384',
       EVERPANE_HOME: home.root,
     },
   };
@@ -74,17 +125,8 @@ function backendCommand(home: Home): Command {
 function spawnDetached(home: Home, { program, args, env }: Command): ChildProcess {
   // Whatever Node itself says about a crash belongs in the log.
   const log = openSync(home.log, 'a', 0o600);
-  // Node cannot close a descriptor for the child, but it can put another in its place.
-  const replaced = new Set([1, 2, ...inheritableDescriptors()]);
-  const length = Math.max(...replaced) + 1;
   try {
-    return spawn(program, args, {
-      cwd: parse(home.root).root,
-      env,
-      detached: true,
-      windowsHide: true,
-      stdio: Array.from({ length }, (_, at) => (replaced.has(at) ? log : 'ignore')),
-    });
+    return spawnIsolated({ program, args }, { output: log, channel: RELAY_CHANNEL, env });
   } finally {
     closeSync(log);
   }

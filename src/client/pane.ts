@@ -1,14 +1,25 @@
-import type { AttachOptions } from '../protocol/attachment';
-import { EverpaneError, cancelled } from '../protocol/errors';
-import type { Home } from '../protocol/home';
-import { LIMITS } from '../protocol/limits';
-import type { ParamsIn, Revival, TextPage } from '../protocol/methods';
-import type { ExitStatus, PaneInfo } from '../protocol/pane';
-import type { SignalTarget } from '../protocol/signals';
+import type { SessionVariables } from '../protocol/attachment';
+import { codeOf } from '../protocol/errors';
+import type { Home } from '../host/state-directory';
+import type { JournalCommand, ParamsIn, Revival } from '../protocol/methods';
+import type { Attention, ExitStatus, PaneInfo } from '../protocol/pane';
+import type { SignalTarget } from '../host/processes/signals';
 import type { Size } from '../protocol/terminal';
-import { Attachment } from './attachment';
-import type { Cancellable, Connection } from './connection';
+import { Attachment, type PaneAttachOptions } from './attachment';
+import type { Cancellable } from './connection';
+import { type FollowOptions, type OutputListener, followText } from './follow';
+import {
+  type CommandOutput,
+  type CommandsOptions,
+  readCommandOutput,
+  readCommands,
+} from './journal';
 import { type ProgramOptions, describeProgram } from './program';
+import { type Lines, type ReadOptions, readLines } from './reading';
+import { type CommandResult, type RunOptions, runCommand } from './run-command';
+import { type SendOptions, sendInput, writeInput } from './send-input';
+import type { Transport } from './reconnecting-transport';
+import { waitForAttention } from './wait-for-attention';
 import { type WaitForOptions, waitForText } from './wait-for-text';
 
 export interface SignalOptions {
@@ -16,73 +27,50 @@ export interface SignalOptions {
   target?: SignalTarget;
 }
 
-/** Whole lines as UTF-8, each ended by a line feed. `from` is the first one's number. */
-export interface Lines {
-  from: number;
-  data: Buffer;
-  /** How much of the pane's text has been read with this page, from 0 to 1. */
-  progress: number;
-}
-
-export interface CommandResult {
-  output: string;
-  /** Null if the shell reported none. */
-  exitCode: number | null;
-  /** The output outgrew the pane's history, and its start is missing. */
-  truncated: boolean;
-}
-
 /** A handle on one pane. Only `attach` and `resize` can ever change its size. */
 export class Pane {
   /** @internal */
   constructor(
-    private readonly connection: Connection,
+    private readonly transport: Transport,
     private readonly home: Home,
     readonly id: string,
   ) {}
 
   info(): Promise<PaneInfo> {
-    return this.connection.request('info', { pane: this.id });
+    return this.transport.requestIdempotent('info', { pane: this.id });
   }
 
-  /** `meta` is merged key by key. Null removes a key, the name or the workspace. */
+  /** `meta` is merged key by key. Null removes a key, or any of the other fields. */
   update(changes: Omit<ParamsIn<'update'>, 'pane'>): Promise<PaneInfo> {
-    return this.connection.request('update', { ...changes, pane: this.id });
+    return this.transport.requestIdempotent('update', { ...changes, pane: this.id });
   }
 
   /** By default an attachment only views: see `mayType` and `mayLease`. */
-  attach(options: AttachOptions & Cancellable = {}): Promise<Attachment> {
-    return Attachment.open(this.connection, this.id, options);
+  attach(options: PaneAttachOptions = {}): Promise<Attachment> {
+    return Attachment.open(this.transport, this.id, options);
   }
 
   /**
    * Returns once the PTY has taken every byte; an error's `accepted` says how many it took. Up to
    * 4 MB go in as one piece, which no other input interrupts.
    */
-  async write(input: string | Uint8Array, options?: Cancellable): Promise<void> {
-    const bytes = Buffer.from(input);
-    let done = 0;
-    try {
-      do {
-        if (options?.signal?.aborted) throw cancelled();
-        const data = bytes.subarray(done, done + LIMITS.frameBytes);
-        await this.connection.request('write', { pane: this.id, data }, options);
-        done += data.length;
-      } while (done < bytes.length);
-    } catch (error) {
-      if (!(error instanceof EverpaneError) || done + (error.accepted ?? 0) === 0) throw error;
-      throw new EverpaneError(error.code, error.message, done + (error.accepted ?? 0));
-    }
+  write(input: string | Uint8Array, options: Cancellable = {}): Promise<void> {
+    return writeInput(this.transport, this.id, input, options);
+  }
+
+  /** Types or pastes text, and then presses keys, as the program expects them from a terminal. */
+  send(options: SendOptions): Promise<void> {
+    return sendInput(this.transport, this.id, options);
   }
 
   /** Fails with `LeaseHeld` while an attachment holds the lease, since the size is then its own. */
   async resize(size: Size): Promise<void> {
-    await this.connection.request('resize', { pane: this.id, size });
+    await this.transport.requestIdempotent('resize', { pane: this.id, size });
   }
 
   /** Takes a name such as `SIGUSR1` or `usr1`, or a number. */
   async signal(signal: string | number, { target }: SignalOptions = {}): Promise<void> {
-    await this.connection.request('signal', { pane: this.id, signal: String(signal), target });
+    await this.transport.request('signal', { pane: this.id, signal: String(signal), target });
   }
 
   interrupt(options?: SignalOptions): Promise<void> {
@@ -103,81 +91,129 @@ export class Pane {
 
   /** Returns once the program has ended and all its output is in the pane. */
   wait(options?: Cancellable): Promise<ExitStatus> {
-    return this.connection.request('wait', { pane: this.id }, options);
+    return this.transport.requestWait('wait', { pane: this.id }, options);
   }
 
   /** Gives the first line that matches, whether it is there already or comes later. */
   waitFor(pattern: RegExp, options: WaitForOptions = {}): Promise<string> {
-    return waitForText(this.connection, this.id, pattern, options);
+    return waitForText(this.transport, this.id, pattern, options);
   }
 
-  /** Types a command line into a shell that is at its prompt, and waits for it to finish. */
-  async run(command: string, options?: Cancellable): Promise<CommandResult> {
-    if (options?.signal?.aborted) throw cancelled();
-    const { data, ...rest } = await this.connection.request(
-      'run',
-      { pane: this.id, command },
-      options,
-    );
-    return { output: data.toString(), ...rest };
+  /** Returns once there has been no output for this long, counted from now, or the pane has finished. */
+  async waitForIdle(milliseconds: number, options?: Cancellable): Promise<void> {
+    const params = { pane: this.id, quietMs: Math.ceil(milliseconds) };
+    await this.transport.requestWait('waitForQuiet', params, options);
   }
 
-  /** Ends the program, and erases the pane with its history. Closing it again does nothing. */
-  async close(): Promise<void> {
-    await this.connection.request('close', { pane: this.id });
+  /** Returns once a shell with marks is at its prompt, and has dealt with all that was typed. */
+  async waitForPrompt(options?: Cancellable): Promise<void> {
+    await this.transport.requestWait('waitForPrompt', { pane: this.id }, options);
+  }
+
+  /** Gives the pane's attention mark, as soon as it has one. */
+  waitForAttention(options: Cancellable = {}): Promise<Attention> {
+    return waitForAttention(this.transport, this.id, options);
+  }
+
+  /** Calls the listener with the last lines, and then with each new one, until the pane finishes. */
+  follow(listener: OutputListener, options: FollowOptions = {}): Promise<void> {
+    return followText(this.transport, this.id, listener, options);
+  }
+
+  /**
+   * Types a command into a shell that is at its prompt, and waits for it to finish. It takes a
+   * command line, or a program and its arguments, which it quotes for that shell.
+   */
+  run(command: string | string[], options: RunOptions = {}): Promise<CommandResult> {
+    return runCommand(this.transport, this.id, command, options);
+  }
+
+  /**
+   * Ends the program, and erases the pane with its history. Closing it again does nothing. With
+   * `reopenable`, the backend keeps it in memory for ten minutes, for `Client.reopen`.
+   */
+  async close({ reopenable }: { reopenable?: boolean } = {}): Promise<void> {
+    let attempts = 0;
+    await this.transport
+      .retry((connection) => {
+        attempts++;
+        return connection.request('close', { pane: this.id, reopenable });
+      })
+      .catch((error: unknown) => {
+        // The backend that was cut off had already closed it.
+        if (attempts === 1 || codeOf(error) !== 'PaneNotFound') throw error;
+      });
   }
 
   /** Starts a program, by default the user's shell, in a finished pane's last directory. */
   revive(options: ProgramOptions = {}): Promise<Revival> {
-    return this.connection.request('revive', {
+    return this.transport.request('revive', {
       ...describeProgram(this.home, options),
       pane: this.id,
     });
   }
 
+  /**
+   * Ends the program and starts it again below its history, with the environment that it had.
+   * Attachments go on. After a reboot that environment is gone, and the options give another.
+   */
+  restart(options: Pick<ProgramOptions, 'env' | 'baseEnv' | 'links'> = {}): Promise<PaneInfo> {
+    const { program, args, size, ...inherited } = describeProgram(this.home, {
+      ...options,
+      args: [],
+    });
+    return this.transport.request('restart', { ...inherited, pane: this.id });
+  }
+
   /** Clears the screen above the cursor's line, and the history, for every client. */
   async clear(): Promise<void> {
-    await this.connection.request('clear', { pane: this.id });
+    await this.transport.request('clear', { pane: this.id });
   }
 
   /** The screen as text, with wrapped lines joined. */
   async screen(): Promise<string> {
-    return (await this.connection.request('screen', { pane: this.id })).data.toString();
+    return (await this.transport.requestIdempotent('screen', { pane: this.id })).data.toString();
   }
 
   /** What an attach would replay after its reset, with at most `lines` of history. */
   async snapshot(lines?: number): Promise<Buffer> {
-    return (await this.connection.request('snapshot', { pane: this.id, lines })).data;
+    return (await this.transport.requestIdempotent('snapshot', { pane: this.id, lines })).data;
   }
 
   /** The history and then the screen, in pages. It ends even if the output never does. */
-  async *lines(options?: Cancellable): AsyncGenerator<Lines> {
-    const read = (from: number): Promise<TextPage> =>
-      this.connection.request('text', { pane: this.id, from }, options);
-    let page = await read(0);
-    const { first, end } = page;
-    for (;;) {
-      const progress = page.next >= end ? 1 : (page.next - first) / (end - first);
-      yield { from: page.from, data: page.data, progress };
-      if (page.next >= Math.min(end, page.end)) return;
-      if (options?.signal?.aborted) throw cancelled();
-      page = await read(page.next);
-    }
+  lines(options: ReadOptions = {}): AsyncGenerator<Lines> {
+    return readLines(this.transport, this.id, options);
   }
 
   /** The history and the screen as one text. */
-  async history(options?: Cancellable): Promise<string> {
+  async history(options?: ReadOptions): Promise<string> {
     let text = '';
     for await (const { data } of this.lines(options)) text += data.toString();
     return text;
   }
 
+  /** The commands that its shell has run, oldest first. */
+  commands(options?: CommandsOptions): Promise<JournalCommand[]> {
+    return readCommands(this.transport, this.id, options);
+  }
+
+  /** What the command with this index printed. -1 is the last one that finished. */
+  commandOutput(index: number, options?: Cancellable): Promise<CommandOutput> {
+    return readCommandOutput(this.transport, this.id, index, options);
+  }
+
+  /** `DISPLAY` and the like, from the client where a person last acted. Null stands for unset. */
+  async sessionVariables(): Promise<SessionVariables> {
+    return (await this.transport.requestIdempotent('sessionVariables', { pane: this.id }))
+      .variables;
+  }
+
   /** Marks the pane as needing attention, unless someone is looking at it. */
   async notify(message?: string): Promise<void> {
-    await this.connection.request('notify', { pane: this.id, message });
+    await this.transport.requestIdempotent('notify', { pane: this.id, message });
   }
 
   async dismissAttention(): Promise<void> {
-    await this.connection.request('dismissAttention', { pane: this.id });
+    await this.transport.requestIdempotent('dismissAttention', { pane: this.id });
   }
 }

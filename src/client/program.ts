@@ -1,19 +1,20 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { userInfo } from 'node:os';
-import { readBuild } from '../protocol/build';
-import { type Home, locateHome } from '../protocol/home';
+import { readBuild } from '../host/build';
+import { resourceLimitsOf } from '../host/processes/resource-limits';
+import { shellScripts } from '../host/runtime/install';
+import { type Home, locateHome } from '../host/state-directory';
 import type { ParamsIn } from '../protocol/methods';
 import type { Links } from '../protocol/pane';
 import type { Size } from '../protocol/terminal';
 import {
-  type Environment,
   type EnvironmentOverlay,
   layered,
   withoutHostVariables,
   withoutOuterHandles,
-} from './environment';
-import { withMarks } from './shell';
-import { windowsShell } from './windows';
+} from '../host/environment';
+import { withMarks } from '../shells/starting';
+import { SYSTEM } from '../host/system';
+import { defaultShell } from '../host/user';
 
 /** What to run in a pane. */
 export interface ProgramOptions {
@@ -38,7 +39,7 @@ export function enclosingPane(home: Home): string | undefined {
   return sameInstance ? process.env.EVERPANE_PANE : undefined;
 }
 
-/** Fills in the program, the whole environment and the umask, since the backend's own go stale. */
+/** Fills in the program, the whole environment, the umask and the limits, since the backend's own go stale. */
 export function describeProgram(
   home: Home,
   options: ProgramOptions,
@@ -47,8 +48,7 @@ export function describeProgram(
   const env = layered(
     withoutOuterHandles(options.baseEnv ?? withoutHostVariables(process.env, inPane)),
     {
-      // No terminal on Windows sets it, and some programs there take it for a sign of Cygwin.
-      TERM: process.platform === 'win32' ? undefined : 'xterm-256color',
+      TERM: SYSTEM.term,
       COLORTERM: 'truecolor',
       TERM_PROGRAM: 'everpane',
       TERM_PROGRAM_VERSION: readBuild().version,
@@ -56,14 +56,17 @@ export function describeProgram(
     options.env ?? {},
   );
   const { program = defaultShell(env), args, size, links } = options;
-  // Terminals on macOS start a login shell, and users' files there count on it.
-  const login = options.program === undefined && process.platform === 'darwin';
-  const launch = args ? { args, env } : withMarks(program, env, login);
-  return { ...launch, program, size, links, umask: process.umask() };
-}
-
-function defaultShell(env: Environment): string {
-  // SHELL there is Git Bash's own spelling of a path, which Windows cannot open.
-  if (process.platform === 'win32') return windowsShell(env);
-  return env.SHELL || userInfo().shell || '/bin/sh';
+  const login = options.program === undefined && SYSTEM.startsLoginShells;
+  const launch = args
+    ? { args, env: {} }
+    : withMarks(program, { scripts: shellScripts(home), env, login });
+  return {
+    program,
+    args: launch.args,
+    env: layered(env, launch.env),
+    size,
+    links,
+    umask: process.umask(),
+    resources: resourceLimitsOf(process.pid),
+  };
 }

@@ -1,23 +1,30 @@
 import * as vscode from 'vscode';
 import { type BackendEvent, type Client, type Pane, type PaneInfo, connect } from '../client';
+import { Debounce } from '../common/debounce';
 import { codeOf, messageOf } from '../protocol/errors';
-import { Owner, Timer } from './disposables';
+import { showBackendWarning } from './backend-warning';
+import { DisposableStore } from './disposables';
 import { log } from './log';
-import { type Warnings, logError, showError, showTrouble } from './notices';
-import { backendSettings, correctedSettings } from './settings';
+import { type Warnings, logError, showError, showBackendError } from './notices';
 
 /** The waits between attempts to connect. The last one repeats. */
 const RETRY_MS = [100, 500, 2000, 5000];
 
-/** A backend that says it is stopping makes way for a newer one, or goes down with the machine. */
+/** A backend that was stopped by a signal may be going down with the machine, so none starts at once. */
 const AFTER_STOP_MS = 2000;
 
-/** This window's connection to the backend, which mends itself, and its mirror of every pane. */
-export class Backend extends Owner {
+/** A backend that has crashed or is being updated is back sooner than this, and nobody need know. */
+const BRIEF_BREAK_MS = 3000;
+
+/** This window's client of the backend, and its copy of the list of panes, kept current by events. */
+export class BackendMirror extends DisposableStore {
   private readonly mirror = new Map<string, PaneInfo>();
   private readonly changed = this.own(new vscode.EventEmitter<BackendEvent>());
   private readonly connectionChanged = this.own(new vscode.EventEmitter<void>());
-  private readonly retry = this.own(new Timer(() => this.reconnect()));
+  private readonly retry = this.own(new Debounce(0, () => this.reconnect()));
+  private readonly longBreak = this.own(
+    new Debounce(BRIEF_BREAK_MS, () => this.setProblem('Waiting for the backend to come back…')),
+  );
   private readonly lifetime = new AbortController();
   private attempt: Promise<Client> | undefined;
   private lastClosed: Promise<void> = Promise.resolve();
@@ -28,26 +35,21 @@ export class Backend extends Owner {
   /** Fires once `panes` is up to date with the event. Each connection begins with a `sync`. */
   readonly onDidChange = this.changed.event;
   readonly onDidChangeConnection = this.connectionChanged.event;
-  /** The connection, while there is one. */
+  /** The client, while there is one. It stays the same through a crash or an update of the backend. */
   current: Client | undefined;
-  /** The user stopped the backend, so only another act of theirs starts one. */
+  /** The user stopped the backend, so none is started until they ask for something. */
   stopped = false;
   /** Why there is no connection, if that is more than a moment's break. */
   problem: string | undefined;
 
   constructor(private readonly warnings: Warnings) {
     super();
-    this.own(
-      vscode.workspace.onDidChangeConfiguration((change) => {
-        if (change.affectsConfiguration('everpane')) this.configure();
-      }),
-    );
     this.reconnect();
   }
 
-  /** The connection, for which a backend is started if need be. Call it on the user's behalf. */
+  /** The client, for which a backend is started if need be. Call it only for something that the user asked. */
   async client(): Promise<Client> {
-    // An attempt under way may be one that starts nothing.
+    // While stopped, an attempt that is under way only looks for a backend, and starts none.
     if (this.stopped) await this.attempt?.catch(() => {});
     return this.current ?? this.connect(true);
   }
@@ -68,9 +70,9 @@ export class Backend extends Owner {
       const code = codeOf(error);
       if (code === 'BackendNotRunning' || code === 'Disconnected') return;
       if (this.problem || this.lifetime.signal.aborted) return;
-      this.problem = `Everpane cannot reach your panes. ${messageOf(error)}`;
-      showTrouble(this.problem).catch(showError);
-      this.connectionChanged.fire();
+      const problem = `Everpane cannot reach your panes. ${messageOf(error)}`;
+      showBackendError(problem).catch(showError);
+      this.setProblem(problem);
     });
   }
 
@@ -85,7 +87,7 @@ export class Backend extends Owner {
 
   private async open(start: boolean): Promise<Client> {
     await this.lastClosed;
-    const client = await connect({ start, signal: this.lifetime.signal });
+    const client = await connect({ start, reconnect: true, signal: this.lifetime.signal });
     try {
       await client.subscribe((event) => this.receive(client, event));
       this.lifetime.signal.throwIfAborted();
@@ -93,15 +95,27 @@ export class Backend extends Owner {
       client.disconnect();
       throw error;
     }
-    log.info(`Connected to the backend, pid ${client.backend.pid}. Its log is ${client.home.log}`);
+    client.onConnectionChange((connected) => {
+      if (connected) this.connected(client);
+      else if (this.current === client) this.longBreak.restart();
+    });
     this.lastClosed = client.closed.then(() => this.lose(client, RETRY_MS[0]!));
     this.failures = 0;
     this.stopped = false;
-    this.problem = undefined;
     this.current = client;
-    this.configure();
-    this.connectionChanged.fire();
+    this.connected(client);
     return client;
+  }
+
+  private connected({ backend, home }: Client): void {
+    log.info(`Connected to the backend, pid ${backend.pid}. Its log is ${home.log}`);
+    this.setProblem(undefined);
+  }
+
+  private setProblem(problem: string | undefined): void {
+    this.longBreak.cancel();
+    this.problem = problem;
+    this.connectionChanged.fire();
   }
 
   private receive(client: Client, event: BackendEvent): void {
@@ -109,10 +123,11 @@ export class Backend extends Owner {
       this.mirror.clear();
       for (const pane of event.panes) this.mirror.set(pane.id, pane);
     } else if (event.type === 'warning') {
-      this.warnings.once(event.key, `Everpane: ${event.message}`, client.backend.pid);
+      showBackendWarning(this.warnings, client, event).catch(logError);
     } else if (event.type === 'stopping') {
       this.stopped = event.reason === 'requested';
-      this.lose(client, AFTER_STOP_MS);
+      // For any other reason, the client carries on with the next backend.
+      if (this.stopped || event.reason === 'signal') this.lose(client, AFTER_STOP_MS);
     } else if (event.type === 'closed') {
       this.mirror.delete(event.pane.id);
     } else if ('pane' in event) {
@@ -126,18 +141,10 @@ export class Backend extends Owner {
     log.info('The connection to the backend has ended.');
     this.current = undefined;
     this.retryIn(retryMs);
-    this.connectionChanged.fire();
+    this.setProblem(undefined);
   }
 
   private retryIn(milliseconds: number): void {
-    if (!this.lifetime.signal.aborted) this.retry.start(milliseconds);
-  }
-
-  private configure(): void {
-    for (const message of correctedSettings()) this.warnings.once(message, message);
-    this.current?.configure(backendSettings()).catch((error: unknown) => {
-      if (codeOf(error) !== 'InvalidArgument') logError(error);
-      else showError(`Everpane's settings were not applied. ${messageOf(error)}`);
-    });
+    if (!this.lifetime.signal.aborted) this.retry.restart(milliseconds);
   }
 }

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 
-/** A base for whatever creates listeners, and so has to dispose of them. */
-export class Owner implements vscode.Disposable {
+/** A base class for whatever creates listeners or timers. It disposes of them with itself. */
+export class DisposableStore implements vscode.Disposable {
   private readonly owned: { dispose(): unknown }[] = [];
 
   protected own<T extends { dispose(): unknown }>(disposable: T): T {
@@ -16,35 +16,6 @@ export class Owner implements vscode.Disposable {
 
   dispose(): void {
     for (const disposable of this.owned.splice(0).reverse()) disposable.dispose();
-  }
-}
-
-/** A timeout that runs its action once, however often it is started. */
-export class Timer implements vscode.Disposable {
-  private handle: NodeJS.Timeout | undefined;
-
-  constructor(private readonly action: () => void) {}
-
-  start(milliseconds: number): void {
-    this.dispose();
-    this.handle = setTimeout(() => this.flush(), milliseconds);
-  }
-
-  /** Starts it unless it is due already, so that a stream of events cannot put the action off. */
-  ensure(milliseconds: number): void {
-    if (!this.handle) this.start(milliseconds);
-  }
-
-  /** Runs the action now, if it is due. */
-  flush(): void {
-    if (!this.handle) return;
-    this.dispose();
-    this.action();
-  }
-
-  dispose(): void {
-    clearTimeout(this.handle);
-    this.handle = undefined;
   }
 }
 

@@ -1,51 +1,35 @@
 import type * as vscode from 'vscode';
 import * as library from '../client';
-import { Backend } from './backend-mirror';
-import { paneCommands } from './commands/commands';
-import { ContextKeys } from './commands/context-keys';
+import { BackendMirror } from './backend-mirror';
 import { registerCommands } from './commands/register';
-import { StandIns } from './commands/stand-ins';
-import { registerUpkeep } from './commands/upkeep';
-import { offerDefaultProfile } from './first-run';
-import { registerHistory } from './history';
+import { registerFeatures } from './features';
 import { log } from './log';
-import { Warnings, logError, showError } from './notices';
-import { registerOverview } from './overview';
+import { Warnings, logError } from './notices';
 import { WindowEnvironment } from './shell/environment';
 import { Launcher } from './shell/launcher';
-import { registerProfile } from './tabs/profile-provider';
-import { Restorer } from './tabs/restore';
 import { Tabs } from './tabs/tabs';
+import { returnsAsTask } from './tasks/resume';
 import { Tasks } from './tasks/tasks';
 
 /** Waits for nothing, since the editor's first terminal waits for this. Gives the client library. */
 export function activate(context: vscode.ExtensionContext): typeof library {
   const warnings = new Warnings(context.globalState);
-  const backend = new Backend(warnings);
+  const backend = new BackendMirror(warnings);
   const environment = new WindowEnvironment(warnings);
   const launcher = new Launcher(environment, warnings, context.globalStorageUri);
-  const tabs = new Tabs({ backend, launcher });
-  const restorer = new Restorer(tabs, environment, context.workspaceState);
-  const tasks = new Tasks(tabs, launcher);
+  const tabs = new Tabs({ backend, launcher, state: context.workspaceState, returnsAsTask });
+  const tasks = new Tasks(tabs, warnings);
 
   context.subscriptions.push(
-    registerCommands(paneCommands(tabs)),
-    registerUpkeep(backend),
-    registerProfile(tabs, restorer),
-    registerOverview(tabs, context.globalState),
-    registerHistory(tabs),
-    new StandIns(tabs),
-    new ContextKeys(tabs),
+    registerFeatures({ context, backend, tabs, warnings }),
+    registerCommands({ reopenClosed: () => tabs.reopenClosed() }),
     tasks,
-    restorer,
     tabs,
     environment,
     backend,
     log,
   );
 
-  restorer.restored.then(() => library.refreshCommand()).catch(logError);
-  restorer.restored.then(() => tasks.restore()).catch(logError);
-  offerDefaultProfile(context).catch(showError);
+  tabs.restored.then(() => library.refreshCommand()).catch(logError);
   return library;
 }

@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/errors';
-import { printable } from '../protocol/text';
+import { printable } from '../common/text';
 import { log } from './log';
 
 /** More distinct warnings than anyone meets. The oldest are forgotten. */
 const REMEMBERED_WARNINGS = 100;
+
+/** How long a remark stays in the status bar. */
+export const STATUS_MESSAGE_MS = 5000;
 
 const ZERO_WIDTH_SPACE = '\u200b';
 
@@ -18,11 +21,15 @@ export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(plain(messageOf(error)));
 }
 
-/** For an error that the diagnostics can say more about. */
-export async function showTrouble(message: string): Promise<void> {
+/** For a backend that cannot be reached. The message comes with the two commands that can help. */
+export async function showBackendError(message: string): Promise<void> {
   logError(message);
-  if (await vscode.window.showErrorMessage(plain(message), 'Show Diagnostics'))
-    await vscode.commands.executeCommand('everpane.showDiagnostics');
+  const buttons = [
+    { title: 'Show Diagnostics', command: 'everpane.showDiagnostics' },
+    { title: 'Restart Backend', command: 'everpane.restartBackend' },
+  ];
+  const choice = await vscode.window.showErrorMessage(plain(message), ...buttons);
+  if (choice) await vscode.commands.executeCommand(choice.command);
 }
 
 /** For work that nobody waits for, and that is done again or no longer matters if it fails. */
@@ -30,20 +37,28 @@ export function logError(error: unknown): void {
   log.error(printable(messageOf(error)));
 }
 
+interface WarningOptions {
+  /** With another occasion, such as another backend, the warning is shown again unless the user declines. */
+  occasion?: number;
+  /** Buttons, by their titles. */
+  actions?: Record<string, () => unknown>;
+}
+
 /** Shows each warning once, however many windows and reloads meet it. */
 export class Warnings {
   constructor(private readonly state: vscode.Memento) {}
 
-  /** The same trouble on another occasion is shown again, unless the user has had enough of it. */
-  once(key: string, message: string, occasion?: number): void {
+  once(key: string, message: string, { occasion, actions = {} }: WarningOptions = {}): void {
     log.warn(printable(message));
     const instance = occasion === undefined ? key : `${key} ${occasion}`;
     if (this.shown.includes(key) || this.shown.includes(instance)) return;
     this.remember(instance);
-    const buttons = occasion === undefined ? [] : ["Don't Show Again"];
-    void vscode.window
-      .showWarningMessage(plain(message), ...buttons)
-      .then((choice) => choice && this.remember(key));
+    const buttons = { ...actions };
+    if (occasion !== undefined) buttons["Don't Show Again"] = () => this.remember(key);
+    vscode.window
+      .showWarningMessage(plain(message), ...Object.keys(buttons))
+      .then((choice) => choice && buttons[choice]?.())
+      .then(undefined, showError);
   }
 
   private get shown(): string[] {

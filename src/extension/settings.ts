@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { contributes } from '../../package.json';
-import type { HistoryLimits, Settings } from '../client';
+import type { HistoryLimits } from '../client';
+import { SYSTEM } from '../host/system';
 
 /** The contributed profile. The editor's settings name it by its title. */
 export const PROFILE = {
@@ -10,8 +11,7 @@ export const PROFILE = {
 };
 
 /** The editor's suffix for a setting that differs by platform. */
-export const PLATFORM_KEY =
-  process.platform === 'win32' ? 'windows' : process.platform === 'darwin' ? 'osx' : 'linux';
+const PLATFORM_KEY = SYSTEM.editorSettingsKey;
 
 export const DEFAULT_PROFILE_SETTING = `defaultProfile.${PLATFORM_KEY}`;
 
@@ -27,48 +27,32 @@ export function isDefaultProfile(): boolean {
   return terminalSettings().get(DEFAULT_PROFILE_SETTING) === PROFILE.title;
 }
 
-const NUMBERS = [
-  'history.lines',
-  'history.megabytes',
-  'keepFinished.days',
-  'keepFinished.count',
-] as const;
+const DECLARED: Record<string, { default: unknown; minimum?: number; maximum?: number }> =
+  contributes.configuration.properties;
 
-type NumberKey = (typeof NUMBERS)[number];
+/** The manifest's default for a key below `everpane.`. */
+export function defaultOf(key: string): unknown {
+  return DECLARED[`everpane.${key}`]?.default;
+}
 
 /**
- * The editor only underlines a number that is out of range, and that must not cost anyone a terminal.
- * Too low a number often stands for "no limit", so it too counts as the most, which erases nothing.
+ * What a number or a switch counts as, since the editor only underlines a wrong value. Too low a
+ * number often stands for "no limit", so any that is out of range counts as the most, which erases
+ * nothing. A switch that is neither true nor false counts as not set.
  */
-function inRange(key: NumberKey, value: unknown): number {
-  const declared = contributes.configuration.properties[`everpane.${key}`];
-  const number = Math.floor(Number(value ?? declared.default));
-  return number >= declared.minimum && number <= declared.maximum ? number : declared.maximum;
+export function usableValue(key: string, value: unknown): number | boolean | undefined {
+  const { minimum = 0, maximum } = DECLARED[`everpane.${key}`]!;
+  if (value === undefined || value === null) return undefined;
+  if (maximum === undefined) return typeof value === 'boolean' ? value : undefined;
+  const number = Math.floor(Number(value));
+  return number >= minimum && number <= maximum ? number : maximum;
 }
 
-/** A sentence for each number that is not taken as it was written. */
-export function correctedSettings(): string[] {
-  return NUMBERS.flatMap((key) => {
-    const given = everpaneSettings().get(key);
-    const taken = inRange(key, given);
-    if (given === taken) return [];
-    return `The setting everpane.${key} cannot be ${JSON.stringify(given)}, so it counts as ${taken}.`;
-  });
-}
-
-/** For the panes that this window makes. */
-export function historyLimits(): HistoryLimits {
-  const value = (key: NumberKey): number => inRange(key, everpaneSettings().get(key));
-  return { lines: value('history.lines'), megabytes: value('history.megabytes') };
-}
-
-/** One backend serves every workspace, so it is given the user's values and no workspace's. */
-export function backendSettings(): Settings {
-  const given = (key: string): unknown => everpaneSettings().inspect(key)?.globalValue;
-  const value = (key: NumberKey): number => inRange(key, given(key));
-  return {
-    history: { lines: value('history.lines'), megabytes: value('history.megabytes') },
-    persist: (given('history.persist') ?? true) as boolean,
-    keepFinished: { days: value('keepFinished.days'), count: value('keepFinished.count') },
+/** The limits that the user or the workspace has set for new panes. The backend has the others. */
+export function historyLimits(): Partial<HistoryLimits> {
+  const limit = (key: string): number | undefined => {
+    const set = everpaneSettings().inspect(key);
+    return usableValue(key, set?.workspaceValue ?? set?.globalValue) as number | undefined;
   };
+  return { lines: limit('history.lines'), megabytes: limit('history.megabytes') };
 }

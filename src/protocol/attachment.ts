@@ -1,8 +1,16 @@
 import * as v from 'valibot';
+import { ignorable } from './capability';
 import type { ErrorCode } from './errors';
 import { LIMITS } from './limits';
 import { type ExitStatus, linksSchema } from './pane';
 import { type Size, appearanceSchema, sizeSchema, wholeNumber } from './terminal';
+
+/** Variables of one login, such as `DISPLAY`. Null stands for one that is not set. */
+const sessionSchema = v.pipe(
+  v.record(v.pipe(v.string(), v.maxLength(256)), v.nullable(v.pipe(v.string(), v.maxLength(8192)))),
+  v.maxEntries(32),
+);
+export type SessionVariables = v.InferOutput<typeof sessionSchema>;
 
 /** What a client can say about itself when it attaches, and change later. */
 export const attachmentUpdateSchema = v.partial(
@@ -35,6 +43,17 @@ export const attachOptionsSchema = v.object({
   exclusive: v.optional(v.boolean(), false),
   /** For a reader of every line, such as a task: never fitted, and `lines` does not limit it. */
   complete: v.optional(v.boolean(), false),
+  /**
+   * An id that a client keeps when it attaches again after a break. The result's `inputReceived`
+   * counts the input that has come under it, and the attachment gets `position` notices.
+   */
+  inputStream: ignorable(v.optional(v.pipe(v.string(), v.maxLength(64)))),
+  /** While it holds the lease, it is sent programs' requests to read the clipboard (OSC 52), as output. */
+  readsClipboard: ignorable(v.optional(v.boolean())),
+  /** What `sessionVariables` gives from when this attachment holds the lease. It is never stored on disk. */
+  session: ignorable(v.optional(sessionSchema)),
+  /** The first snapshot leaves out the history before this line, which the client already has. */
+  fromLine: ignorable(v.optional(wholeNumber('A line number', 0, Number.MAX_SAFE_INTEGER))),
 });
 export type AttachOptions = v.InferInput<typeof attachOptionsSchema>;
 
@@ -53,6 +72,13 @@ export type AttachmentNotice =
   | { type: 'skip' }
   | { type: 'live' }
   | { type: 'resize'; size: Size }
+  /**
+   * The next `bytes` of output redraw the screen for a terminal of this size. A client whose
+   * terminal has another size by now drops them, since another repaint will follow.
+   */
+  | { type: 'repaint'; size: Size; bytes: number }
+  /** After the output so far, this is the number of the first line on the screen. */
+  | { type: 'position'; line: number }
   | { type: 'lease'; held: boolean }
   | { type: 'inputFailed'; code: ErrorCode; message: string }
   /** The last item, after all output. `failed` means a fault in the backend: attach again. */

@@ -1,5 +1,3 @@
-import { types } from 'node:util';
-
 /** A later backend may add codes, so treat one that is not listed here as a general failure. */
 export type ErrorCode =
   | 'InvalidArgument'
@@ -22,6 +20,8 @@ export type ErrorCode =
   | 'InputDenied'
   | 'InputStalled'
   | 'NoTarget'
+  | 'ScreenMismatch'
+  | 'CommandNotFound'
   | 'SlowPattern'
   | 'UnsafeHome'
   | 'BackendNotRunning'
@@ -57,5 +57,7 @@ export function messageOf(error: unknown): string {
 
 /** The `code` of an Everpane or a system error, such as `PaneNotFound` or `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
-  return types.isNativeError(error) && 'code' in error ? String(error.code) : undefined;
+  return typeof error === 'object' && error !== null && 'code' in error
+    ? String(error.code)
+    : undefined;
 }

@@ -1,4 +1,5 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import compareVersions from 'semver/functions/compare';
+import validVersion from 'semver/functions/valid';
 import * as v from 'valibot';
 
 /*
@@ -7,9 +8,6 @@ import * as v from 'valibot';
  */
 
 export const PROTOCOL_VERSION = 1;
-
-/** What this backend can do. A later release adds a name for each new method or option. */
-export const CAPABILITIES = ['core'];
 
 export const buildSchema = v.object({
   version: v.string(),
@@ -24,24 +22,14 @@ export interface BackendInfo {
   capabilities: string[];
   build: Build;
   pid: number;
+  /** The process that holds the programs. A backend of release 0.1 has none, and holds them itself. */
+  keeperPid?: number;
   socket: string;
 }
 
+/** By semantic version, under which a prerelease comes before its release, and then by build time. */
 export function isNewer(a: Build, b: Build): boolean {
-  const order = a.version.localeCompare(b.version, 'en', { numeric: true });
+  const versionOf = (build: Build): string => validVersion(build.version) ?? '0.0.0';
+  const order = compareVersions(versionOf(a), versionOf(b));
   return order > 0 || (order === 0 && a.id !== b.id && a.builtAt > b.builtAt);
-}
-
-export function randomToken(): string {
-  return randomBytes(32).toString('hex');
-}
-
-/** The role is signed too, so that one end's proof cannot be played back as the other's. */
-export function prove(secret: string, role: 'client' | 'backend', challenge: string): string {
-  return createHmac('sha256', secret).update(`${role}:${challenge}`).digest('hex');
-}
-
-export function sameProof(given: string, expected: string): boolean {
-  const [a, b] = [Buffer.from(given), Buffer.from(expected)];
-  return a.length === b.length && timingSafeEqual(a, b);
 }

@@ -23,6 +23,9 @@ export const LIMITS = {
   side: 32767,
   /** Columns times rows. A cell costs 12 bytes on each of two screens. */
   cells: 1_000_000,
+  /** For how long closed panes can be reopened, and how much memory they may take together. */
+  reopenableMs: 10 * 60 * 1000,
+  reopenableBytes: 64 * MB,
   historyLines: 1_000_000,
   historyMegabytes: 1024,
 } as const;

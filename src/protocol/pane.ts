@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { LIMITS } from './limits';
-import { DEFAULT_HISTORY, type ShellPhase, historyLimitsSchema, wholeNumber } from './terminal';
+import type { ShellPhase } from './terminal';
 
 export const nameSchema = v.pipe(
   v.string(),
@@ -37,6 +37,14 @@ export interface ExitStatus {
   signal: string | null;
 }
 
+export const activitySchema = v.picklist(['working', 'waiting', 'done']);
+export type Activity = v.InferOutput<typeof activitySchema>;
+
+export interface Progress {
+  state: 'normal' | 'error' | 'indeterminate' | 'paused';
+  percent: number | null;
+}
+
 export interface PaneInfo extends ExitStatus {
   id: string;
   name: string | null;
@@ -66,27 +74,14 @@ export interface PaneInfo extends ExitStatus {
   /** The pane from inside which it was made, if any. */
   parent: string | null;
   meta: Meta;
+  /** When the program last wrote anything. Like the next three, a backend of release 0.1 leaves it out. */
+  lastOutputAt?: number | null;
+  /** What the program last reported with OSC 9;4. */
+  progress?: Progress | null;
+  /** What the program, such as a coding agent, has said that it is doing. */
+  activity?: Activity | null;
+  /** The command to offer after a reboot, in place of the interrupted one. */
+  resume?: string | null;
   createdAt: number;
   endedAt: number | null;
 }
-
-/** The backend's settings. It stores them, so they also hold while no editor runs. */
-export const settingsSchema = v.object({
-  /** For new panes. A running pane's limits only ever rise, so no setting cuts its history. */
-  history: historyLimitsSchema,
-  /** Whether panes are kept on disk. Turning it off erases what is there. */
-  persist: v.boolean(),
-  /** A finished pane goes after this many days, or when there are more than `count` of them. */
-  keepFinished: v.object({
-    days: wholeNumber('Days to keep finished panes', 1, 3650),
-    count: wholeNumber('The number of finished panes to keep', 1, 10_000),
-  }),
-});
-export type Settings = v.InferOutput<typeof settingsSchema>;
-
-export const DEFAULT_SETTINGS: Settings = {
-  history: DEFAULT_HISTORY,
-  persist: true,
-  // As many as can run at once, so that a reboot alone never prunes a pane.
-  keepFinished: { days: 30, count: LIMITS.panes },
-};

@@ -39,6 +39,11 @@ test('new prints an id, and ls describes the pane', async ({ instance }) => {
       clients: 0,
       attention: null,
       foreground: 'cat',
+      commandLine: null,
+      busy: true,
+      lastOutputAt: expect.any(Number),
+      progress: null,
+      activity: null,
     },
   ]);
 });
@@ -124,7 +129,14 @@ test('a name stays text in a listing and in an error', async ({ instance, client
 });
 
 test('status starts nothing, and shutdown needs force while a pane runs', async ({ instance }) => {
-  const stopped = { running: false, pid: null, version: null, socket: null, livePanes: 0 };
+  const stopped = {
+    running: false,
+    pid: null,
+    keeperPid: null,
+    version: null,
+    socket: null,
+    livePanes: 0,
+  };
   expect(await json(instance, 'status')).toEqual(stopped);
   expect((await instance.cli(['shutdown'])).code).toBe(0);
   expect(existsSync(instance.home)).toBe(false);

@@ -127,9 +127,11 @@ test("close also ends a foreground job that outlasts its shell's hang-up", async
 test('any order of close, exit and detach leaves no descriptor, zombie or pane', async ({
   client,
 }) => {
-  const { pid } = client.backend;
+  const pids = [client.backend.pid, client.backend.keeperPid];
   await (await script(client, 'true')).close();
-  const baseline = descriptorCount(pid);
+  // The backend's helper for looking at paths stays for a moment.
+  await expect.poll(() => childrenOf(client.backend.pid)).toEqual([]);
+  const baseline = pids.map(descriptorCount);
   const orders = ['ced', 'cde', 'ecd', 'edc', 'dce', 'dec'];
   for (let round = 0; round < 17; round++) {
     await Promise.all(
@@ -149,6 +151,6 @@ test('any order of close, exit and detach leaves no descriptor, zombie or pane',
     await expect(client.spawn({ program: 'zssh' })).rejects.toThrow('not found');
   }
   expect(await client.list()).toEqual([]);
-  expect(childrenOf(pid)).toEqual([]);
-  await expect.poll(() => descriptorCount(pid)).toBe(baseline);
+  await expect.poll(() => pids.map(childrenOf)).toEqual([[], [client.backend.pid]]);
+  await expect.poll(() => pids.map(descriptorCount)).toEqual(baseline);
 });

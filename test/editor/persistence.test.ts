@@ -62,6 +62,7 @@ test('killing the extension host twice leaves exactly the same live tabs', async
     .poll(async () => (await editor.panes()).map((pane) => pane.clients))
     .toEqual([1, 1, 1]);
   await expect.poll(() => window.terminals()).toEqual(NAMES);
+  await window.api((vscode) => Promise.all(vscode.window.terminals.map((one) => one.processId)));
   await window.killHost();
   await expectTheSameShells();
 });
@@ -115,6 +116,15 @@ describe('after updating the editor and the extension, and deleting their old fo
     for (const { id, pid } of shells.values()) expect(await editor.pane(id)).toMatchObject({ pid });
   });
 
+  test("the editor's command works in a pane whose tab has not been shown", async () => {
+    editor.write({ 'project/unseen': '' });
+    await editor.cli('send', 'two', '--enter', 'code-server unseen');
+    await expect
+      .poll(() => window.api((vscode) => vscode.window.activeTextEditor?.document.fileName))
+      .toBe(editor.path('project/unseen'));
+    await window.show(old.id);
+  });
+
   test('an old shell reaches the new ssh-agent', async () => {
     expect(await window.ask('ssh-add -l')).toContain('new-key');
   });
@@ -141,7 +151,7 @@ describe('when the backend ends', () => {
   test('a lost pane is revived in place, and its command is offered but not run', async () => {
     await editor.closePanes();
     const lost = await window.newTerminal();
-    const command = `echo 'ran  é' >> ~/runs; sleep 600`;
+    const command = `cd project && echo 'ran  é' >> ~/runs; sleep 600`;
     await window.run('cd ..; echo remembered');
     await window.waitFor(/^remembered\n\$$/m);
     await window.run(command);
@@ -154,7 +164,7 @@ describe('when the backend ends', () => {
     await window.show(lost.id);
     await window.waitFor(/remembered[^]*\$$/);
     expect(await window.ask('echo $$')).not.toBe(String(lost.pid));
-    expect(await window.ask('pwd')).toBe(editor.folder);
+    expect(await window.ask('pwd')).toBe(editor.workspace);
     expect(await window.terminals()).toEqual(['bash']);
     expect(existsSync(editor.path('home/runs'))).toBe(false);
 

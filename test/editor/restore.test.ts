@@ -8,6 +8,7 @@ withEditor(
   {
     settings: {
       'terminal.integrated.stickyScroll.enabled': true,
+      'workbench.colorCustomizations': { 'terminal.background': '#fafafd' },
       'terminal.integrated.defaultProfile.linux': 'bash',
     },
     files: {
@@ -69,6 +70,7 @@ beforeAll(async () => {
   await window.command('workbench.action.terminal.renameWithArg', { name: 'right' });
   await window.command('everpane.changeIcon', 'left', 'rocket');
   await window.command('everpane.changeColor', 'left', 'terminal.ansiRed');
+  await window.show('right');
 
   for (const [name, [command, ready]] of Object.entries(PROGRAMS)) {
     await open(name);
@@ -291,7 +293,10 @@ describe('shell integration', () => {
     },
   );
 
-  test('command navigation, Run Recent Command, relative links and sticky scroll work', async () => {
+  test('command navigation stops at each command', async ({ skip }) => {
+    // Older ones move the prompt that follows a silent command down a line, in any terminal
+    // (commandDetectionCapability.ts, `handlePromptStart`).
+    skip(await window.isOlderThan('1.114'), 'needs an editor that places every prompt rightly');
     await window.show('bash');
     // A terminal is asked its size just after it is shown, and any input restarts the navigation.
     await eventually(async () => {
@@ -303,7 +308,10 @@ describe('shell integration', () => {
       }
       expect(visited).toEqual(['$ head -n 1', '$ ls', '$ cd sub', '$ false', '$ true']);
     });
+  });
 
+  test('Run Recent Command, relative links and sticky scroll work', async () => {
+    await window.show('bash');
     await window.palette('Terminal: Open Detected Link');
     await window.pick('linked.txt');
     await expect
@@ -316,7 +324,7 @@ describe('shell integration', () => {
     await window.waitFor('cd: sub: No such file');
     await window.run('seq 100');
     await expect
-      .poll(() => window.page.locator('.terminal-sticky-scroll.visible').innerText())
+      .poll(() => window.page.locator('.terminal-sticky-scroll.visible:visible').innerText())
       .toMatch(/seq.100/);
   });
 });

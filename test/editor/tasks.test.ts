@@ -22,7 +22,7 @@ const TASKS = [
     ],
     cwd: 'sub',
     env: { WHAT: '${workspaceFolderBasename}' },
-    problemMatcher: matcher('build'),
+    problemMatcher: matcher('build', { fileLocation: ['relative', '${workspaceFolder}/sub'] }),
   },
   {
     label: 'watch',
@@ -55,6 +55,22 @@ const TASKS = [
     options: { cwd: '${workspaceFolder}/sub', env: { WHAT: 'options', PORT: 80 } },
     problemMatcher: [],
   },
+  { label: 'late', type: 'everpane', command: 'echo waiting; read x; exit 2', problemMatcher: [] },
+  {
+    label: 'file',
+    type: 'everpane',
+    command: 'echo "on ${fileBasename}"; exec cat',
+    problemMatcher: [],
+  },
+  {
+    label: 'automatic',
+    type: 'everpane',
+    command: 'echo $$ >> automatic; exec cat',
+    runOptions: { runOn: 'folderOpen' },
+    presentation: { reveal: 'always' },
+    problemMatcher: [],
+  },
+  { label: 'converted (more)', type: 'everpane', command: 'exec cat', problemMatcher: [] },
   { label: 'broken', type: 'everpane', command: 'zssh', args: ['x'], problemMatcher: [] },
 ];
 
@@ -62,6 +78,7 @@ let editor: Editor;
 let window: EditorWindow;
 withEditor(
   {
+    settings: { 'task.allowAutomaticTasks': 'off' },
     files: {
       'project/sub/.keep': '',
       'project/.vscode/tasks.json': JSON.stringify({ version: '2.0.0', tasks: TASKS }),
@@ -101,6 +118,9 @@ function statusOf(label: string) {
 test('a task reports its status, and its problem matcher reads every line', async () => {
   expect(await statusOf('build')).toBe(3);
   await expect.poll(problems).toEqual(['project in sub', 'two  words']);
+  expect(
+    await window.api((vscode) => vscode.languages.getDiagnostics().map(([uri]) => uri.path)),
+  ).toContain(editor.path('project/sub/a.c'));
   expect(await statusOf('build')).toBe(3);
   await expect
     .poll(() => panesOf('build'))
@@ -125,6 +145,26 @@ test("the commands on a pane act on a task's terminal without asking", async () 
   await window.waitFor('options in sub');
   await window.palette('Everpane: Kill');
   await expect.poll(() => panesOf('converted')).toMatchObject([{ signal: 'SIGKILL' }]);
+});
+
+test('a task that fails out of sight is marked, and runs again after its pane was revived', async () => {
+  await runTask('late');
+  await window.waitFor('waiting');
+  const [{ id }] = await panesOf('late');
+  const other = await window.newTerminal();
+  await editor.cli('send', id, '--enter', 'go');
+  await expect.poll(active).toEqual([]);
+  expect(await editor.pane(id)).toMatchObject({ exitCode: 2, attention: { reason: 'exit' } });
+
+  await editor.cli('revive', id);
+  await runTask('late');
+  await expect
+    .poll(() => panesOf('late'))
+    .toMatchObject([{ id, state: 'running' }, { state: 'running' }]);
+  await editor.backend(async (client) => {
+    for (const pane of [other, ...(await panesOf('late'))]) await client.pane(pane.id).close();
+  });
+  await expect.poll(active).toEqual([]);
 });
 
 test('a background task releases the tasks that wait for it', async () => {
@@ -180,4 +220,54 @@ test('a task whose backend dies says so, and is not started again', async () => 
   process.kill(await editor.backend(async (client) => client.backend.pid), 'SIGTERM');
   await window.waitFor('The task was lost with the backend');
   expect(await panesOf('converted')).toMatchObject([{ state: 'lost' }]);
+});
+
+test('after a reload an automatic task is attached, one with ${file} says why not, and neither comes forward', async () => {
+  await window.api(
+    async (vscode, path) => void (await vscode.window.showTextDocument(vscode.Uri.file(path))),
+    editor.path('project/sub/.keep'),
+  );
+  await expect.poll(() => editor.closePanes()).toBeUndefined();
+  await runTask('file');
+  await window.waitFor('on .keep');
+  await window.command('workbench.action.closeAllEditors');
+  await runTask('automatic');
+  await runTask('converted');
+  await expect.poll(active).toEqual(['automatic', 'converted', 'file']);
+  const front = await window.newTerminal('everpane.newTerminal', { name: 'front' });
+  await window.set('task.allowAutomaticTasks', 'on');
+
+  await window.reload();
+  await expect.poll(active).toEqual(['automatic', 'converted']);
+  await expect
+    .poll(async () => (await editor.panes()).map(({ clients }) => clients))
+    .toEqual([1, 1, 1, 1]);
+  await expect.poll(() => window.layout()).toMatchObject({ panelFront: 'front', focus: 'panel' });
+  expect(await window.ask('echo $$')).toBe(String(front.pid));
+  expect((await window.terminals()).sort()).toEqual(['automatic', 'converted', 'file', 'front']);
+  expect(await window.notifications()).toContainEqual(
+    expect.stringMatching(/"file".*plain terminal.*variables/),
+  );
+  expect(await window.page.locator('.quick-input-widget:visible').count()).toBe(0);
+  expect(read('automatic').trim()).toBe(String((await panesOf('automatic'))[0].pid));
+});
+
+test('after Stop Backend a task has ended, and can be run again', async () => {
+  await editor.cli('shutdown', '--force');
+  await expect.poll(active).toEqual([]);
+  await runTask('converted');
+  await expect.poll(() => panesOf('converted')).toMatchObject([{ state: 'running', clients: 1 }]);
+});
+
+test("Detach closes a task's own terminal, also if another's name begins with its label", async () => {
+  await window.command('everpane.detach', 'converted');
+  await expect.poll(active).toEqual([]);
+  for (const label of ['converted (more)', 'converted']) {
+    await runTask(label);
+    await expect.poll(() => panesOf(label)).toMatchObject([{ clients: 1 }]);
+  }
+  await window.waitFor('options in sub');
+  await window.command('everpane.detach', 'converted');
+  await expect.poll(() => window.terminals()).not.toContain('converted');
+  expect(await active()).toEqual(['converted (more)']);
 });

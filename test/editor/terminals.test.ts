@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readlinkSync } from 'node:fs';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../src/protocol/settings';
 import { type Editor, type EditorWindow, withEditor } from '../support/editor';
 
 let editor: Editor;
@@ -22,6 +23,7 @@ beforeEach(async () => {
 afterEach(() => window.command('notifications.clearAll'));
 
 const states = async () => (await editor.panes()).map(({ state }) => state);
+const backendSettings = () => editor.backend(async (client) => (await client.status()).settings);
 const foreground = (id: string) => expect.poll(async () => (await editor.pane(id)).foreground);
 
 /** Changes settings for the length of one step. */
@@ -41,6 +43,7 @@ test('the first run offers to become the default profile, which keeps the shell'
     window.api((vscode, key) => vscode.workspace.getConfiguration().get(key), key);
   await expect.poll(() => setting('terminal.integrated.defaultProfile.linux')).toBe('Everpane');
   expect(await setting('everpane.profile')).toBe('bash');
+  await expect.poll(() => window.notifications()).toEqual([expect.stringContaining('is now the')]);
   await window.set('everpane.profile', undefined);
 
   const pane = await window.newTerminal('workbench.action.terminal.new');
@@ -77,7 +80,13 @@ describe('input', () => {
       await expect.poll(() => editor.cli('read', name)).toContain(`\n=${name.repeat(49)}\n`);
   });
 
-  test("an agent's interface gets Shift+Enter, a bracketed 2 MB paste and whole frames", async () => {
+  test("an agent's interface gets Shift+Enter, a bracketed 2 MB paste and whole frames", async ({
+    skip,
+  }) => {
+    skip(
+      await window.isOlderThan('1.114'),
+      'needs an editor with the kitty keyboard and whole frames',
+    );
     await window.newTerminal();
     await window.run(String.raw`printf '\e[>1uready\n'; head -n 1 | cat -v; printf '\e[<u'`);
     await window.waitFor(/^ready$/m);
@@ -160,10 +169,11 @@ test('the shell has the real size from its start-up file on, and follows a resiz
 
   await window.command('workbench.action.toggleMaximizedPanel');
   await expect.poll(paneSize).not.toBe(first);
-  expect(await window.ask('stty size')).toBe(await window.size());
+  const maximized = await window.ask('stty size');
+  expect(maximized).toBe(await window.size());
   await window.command('workbench.action.toggleMaximizedPanel');
-  await expect.poll(paneSize).toBe(first);
-  expect(await window.ask('stty size')).toBe(first);
+  await expect.poll(paneSize).not.toBe(maximized);
+  expect(await window.ask('stty size')).toBe(await window.size());
 });
 
 describe('the shell', () => {
@@ -228,28 +238,24 @@ describe('the shell', () => {
     expect(await window.ask('command -v everpane')).toBe(editor.path('state/bin/everpane'));
   });
 
-  test('one that cannot be integrated says so once, and starts anyway', async () => {
+  test('one whose arguments rule out shell integration starts without a warning', async () => {
     const bash = { path: 'bash', args: ['--norc'] };
     await withSettings({ 'terminal.integrated.profiles.linux': { bash } }, async () => {
       await window.newTerminal();
-      await expect.poll(() => window.notifications()).toEqual([expect.stringContaining('--norc')]);
-      await window.command('notifications.clearAll');
-      await window.newTerminal();
+      expect(await window.ask('echo started')).toBe('started');
       expect(await window.notifications()).toEqual([]);
     });
   });
 
-  test('one that is missing gives an error and no shell, until the setting is mended', async () => {
+  test('one that is missing gives way to the login shell, with a message', async () => {
     const settings = {
       'terminal.integrated.profiles.linux': { typo: { path: 'zssh' } },
       'everpane.profile': 'typo',
     };
-    await withSettings(settings, async () => {
-      await window.command('everpane.newTerminal');
-      await window.waitFor(/"zssh"[^]*everpane\.profile/);
-      expect(await editor.panes()).toEqual([]);
-    });
-    await window.expectTerminal(() => window.press('Enter'));
+    await withSettings(settings, () => window.newTerminal());
+    await expect
+      .poll(() => window.notifications())
+      .toEqual([expect.stringMatching(/Everpane starts bash, because "zssh".*everpane\.profile/)]);
   });
 
   test("its exit closes the tab, with the editor's own alert for a failure", async () => {
@@ -298,8 +304,12 @@ describe('menus', () => {
     for (const way of ways)
       expect(await window.expectTerminal(way), String(way)).toMatchObject({ cwd });
     expect(await window.tabLabels()).toEqual(['┌ bash', '├ bash', '└ bash', 'bash']);
-    const groups = (await editor.panes()).map(({ meta }) => Object.values(meta).at(-1)?.group);
-    expect(groups).toEqual([expect.any(String), groups[0], groups[0], undefined]);
+    const [first] = (await editor.panes()).map(({ id }) => id);
+    const groups = async () =>
+      (await editor.panes()).map(({ meta }) => Object.values(meta).at(-1)?.group);
+    await expect
+      .poll(async () => (await groups()).map((group) => group === first))
+      .toEqual([true, true, true, false]);
 
     await window.ask('cd /');
     await withSettings({ 'terminal.integrated.splitCwd': 'initial' }, async () => {
@@ -321,6 +331,45 @@ describe('menus', () => {
     await window.pick('detached');
     await window.waitFor('Terminated');
   });
+
+  test("a pane's tab in the editor area has the submenu, and a built-in terminal's has not", async () => {
+    const { id } = await window.newTerminal('workbench.action.createTerminalEditor');
+    await window.command('everpane.rename', id, 'upper');
+    await window.newTerminal('everpane.newTerminal', { name: 'other' });
+    await window.builtInTerminal();
+    await window.tabList.last().click({ button: 'right' });
+    await window.page.getByRole('menuitem', { name: 'Kill Terminal' }).waitFor();
+    expect(await window.page.getByRole('menuitem', { name: 'Everpane' }).count()).toBe(0);
+    await window.press('Escape');
+
+    await window.contextMenu(window.page.getByRole('tab', { name: 'upper' }), 'Everpane', 'Detach');
+    await expect.poll(() => window.terminals()).toEqual(['other', 'bash']);
+    expect((await editor.pane(id)).state).toBe('running');
+  });
+});
+
+test("Run Recent Command offers the pane's commands and the shell's history", async () => {
+  editor.write({ 'home/.bash_history': 'echo from an earlier day\n' });
+  await window.newTerminal();
+  await window.run('echo just now');
+  await window.waitFor(/^just now\n\$$/m);
+  await window.palette('Terminal: Run Recent Command');
+  await window.page.locator('.quick-input-list').getByText('echo just now').waitFor();
+  await window.pick('echo from an earlier day');
+  await window.waitFor(/^from an earlier day$/m);
+});
+
+test('Stop Backend says that a suspended backend is not answering', async () => {
+  const pid = await editor.backend(async (client) => client.backend.pid);
+  process.kill(pid, 'SIGSTOP');
+  try {
+    await window.command('everpane.stopBackend');
+    await expect
+      .poll(() => window.notifications())
+      .toEqual([expect.stringContaining('not answering')]);
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
 });
 
 describe('closing a tab', () => {
@@ -378,18 +427,44 @@ test('the history and pruning settings reach the backend', async () => {
     'everpane.history.lines': 50,
     'everpane.history.megabytes': 2,
     'everpane.history.persist': false,
+    'everpane.history.keepCleared': false,
     'everpane.keepFinished.days': 3,
     'everpane.keepFinished.count': 4,
   };
   await withSettings(settings, async () => {
-    await expect
-      .poll(() => editor.backend(async (client) => (await client.status()).settings))
-      .toEqual({
-        history: { lines: 50, megabytes: 2 },
-        persist: false,
-        keepFinished: { days: 3, count: 4 },
-      });
+    await expect.poll(backendSettings).toEqual({
+      history: { lines: 50, megabytes: 2 },
+      persist: false,
+      keepCleared: false,
+      keepFinished: { days: 3, count: 4 },
+    });
   });
+  await expect.poll(backendSettings).toEqual(DEFAULT_SETTINGS);
+});
+
+test('settings that the user has not set in the editor are left as the backend has them', async () => {
+  const stored = { persist: false, history: { lines: 10_000, megabytes: 7 } };
+  await editor.backend((client) => client.configure(stored));
+  await withSettings({ 'everpane.history.lines': 60 }, async () => {
+    await expect
+      .poll(backendSettings)
+      .toMatchObject({ persist: false, history: { lines: 60, megabytes: 7 } });
+  });
+  await expect.poll(backendSettings).toMatchObject(stored);
+  await editor.backend((client) => client.configure(DEFAULT_SETTINGS));
+});
+
+test("a mistake in the backend's settings file is shown with its line, and the file opens", async () => {
+  editor.write({ 'state/settings.json': '{\n  // Kept for a year.\n  "persist": flase\n}\n' });
+  await window.command('everpane.restartBackend');
+  await expect.poll(() => window.notifications()).toEqual([expect.stringMatching(/line 3/i)]);
+  await window.click('Open File');
+  await expect
+    .poll(() => window.api((vscode) => vscode.window.activeTextEditor?.document.fileName))
+    .toBe(editor.path('state/settings.json'));
+  editor.write({ 'state/settings.json': '{}' });
+  await window.command('everpane.restartBackend');
+  await window.command('workbench.action.closeAllEditors');
 });
 
 test('a number out of range stops neither a new pane nor the other settings', async () => {

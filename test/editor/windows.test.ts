@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { type Editor, type EditorWindow, withEditor } from '../support/editor';
+import { type Editor, type EditorWindow, eventually, withEditor } from '../support/editor';
 
 let editor: Editor;
 let first: EditorWindow;
@@ -45,6 +45,24 @@ describe('two windows on one workspace', () => {
   });
 });
 
+test('a colour, a detach and an attach in one window are followed by the other', async () => {
+  await open(first, 'both');
+  await expect.poll(() => second.terminals()).toEqual(['shared', 'both']);
+  await first.command('everpane.changeColor', 'both', 'terminal.ansiRed');
+  for (const window of [first, second])
+    await expect.poll(() => window.layout()).toMatchObject({ panel: [['shared'], ['both Red']] });
+  await expect.poll(() => second.layout()).toMatchObject({ panelFront: 'shared' });
+
+  await first.command('everpane.detach', 'both');
+  await expect.poll(() => second.terminals()).toEqual(['shared']);
+  await second.show('shared');
+  expect(JSON.stringify((await editor.pane('both')).meta)).toContain('"detached":true');
+  await second.command('everpane.attach', 'both');
+  await expect.poll(() => first.terminals()).toEqual(['shared', 'both']);
+  await first.command('everpane.closePane', 'both');
+  await expect.poll(() => second.terminals()).toEqual(['shared']);
+});
+
 describe('different workspaces', () => {
   test('a folder of the same name has its own panes, and can attach to the others', async () => {
     await second.load(editor.path('other/project'));
@@ -57,7 +75,11 @@ describe('different workspaces', () => {
   });
 
   test('a multi-root window has its own, and starts each in the folder that was picked', async () => {
-    await second.load(editor.path('both.code-workspace'));
+    // Now and then the editor opens a workspace's file without its folders.
+    await eventually(async () => {
+      await second.load(editor.path('both.code-workspace'));
+      expect(await second.api((vscode) => vscode.workspace.workspaceFolders?.length)).toBe(2);
+    });
     const pane = await second.expectTerminal(async () => {
       await second.palette('Terminal: Create New Terminal');
       await second.pick('second root');

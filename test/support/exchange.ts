@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
-import { readEndpoint } from '../../src/protocol/endpoint';
-import { homeAt } from '../../src/protocol/home';
+import { readEndpoint } from '../../src/host/ipc/endpoint';
+import { homeAt } from '../../src/host/state-directory';
 import { Raw } from './raw';
 
 /** Stands in a recording for the one value that a client must work out each time. */
@@ -20,13 +20,15 @@ export interface Step {
 /** What differs from run to run or from machine to machine, and what a recording has instead. */
 const NEUTRAL = {
   id: 'bcdfghjkmn',
+  pane: 'bcdfghjkmn',
   pid: 1,
+  keeperPid: 2,
   socket: '/run/backend.sock',
   build: { version: '0.0.0', id: '0.0.0-recorded', builtAt: 1 },
   proof: PROOF,
   challenge: 'challenge',
   foreground: 'cat',
-  ...{ createdAt: 1, endedAt: 1, startedAt: 1, at: 1, message: 'text' },
+  ...{ createdAt: 1, endedAt: 1, startedAt: 1, lastOutputAt: 1, at: 1, message: 'text' },
 };
 
 function neutral(value: unknown) {

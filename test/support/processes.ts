@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { expect, vi } from 'vitest';
+import { setTimeout as delay } from 'node:timers/promises';
 
 function ps(...args: string[]) {
   return spawnSync('ps', args, { encoding: 'utf8' }).stdout.trim();
@@ -18,7 +18,16 @@ export function isAlive(pid: number) {
 
 /** No event tells of the end of a process that is not our child. */
 export async function untilGone(pid: number) {
-  await vi.waitFor(() => expect(isAlive(pid)).toBe(false), { timeout: 20_000, interval: 20 });
+  for (const deadline = performance.now() + 20_000; isAlive(pid); await delay(20)) {
+    if (performance.now() > deadline) throw new Error(`Process ${pid} is still there.`);
+  }
+}
+
+/** Kills a backend and its keeper, so that neither can act on the other's death. */
+export function cutPower({ backend: { pid, keeperPid } }) {
+  if (process.platform !== 'win32') process.kill(pid, 'SIGSTOP');
+  process.kill(keeperPid, 'SIGKILL');
+  process.kill(pid, 'SIGKILL');
 }
 
 /** The pids of a process's children, zombies included. */

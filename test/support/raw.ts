@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { readEndpoint } from '../../src/protocol/endpoint';
+import { readEndpoint } from '../../src/host/ipc/endpoint';
 import { type Frame, FrameDecoder, FrameKind, encodeFrame } from '../../src/protocol/frames';
-import { prove } from '../../src/protocol/handshake';
-import { homeAt } from '../../src/protocol/home';
+import { prove } from '../../src/host/ipc/proof';
+import { homeAt } from '../../src/host/state-directory';
 
 export function control(message: object) {
   const body = Buffer.from(JSON.stringify({ jsonrpc: '2.0', ...message }));

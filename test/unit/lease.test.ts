@@ -5,10 +5,11 @@ import { expect, test } from 'vitest';
 const FILE = join(__dirname, '../../src/backend/pane/attempt.ts').replaceAll('\\', '/');
 
 const PREAMBLE = `
-  import { Lender, type PaneLease } from './lease';
-  import * as leases from './lease';
-  import type { Program } from './program';
-  declare const program: Program;
+  import type { Pane } from './pane';
+  import type { PaneRun } from './pane-run';
+  import { SizeLease } from './program/size-lease';
+  declare const pane: Pane;
+  declare const run: PaneRun;
   const size = { cols: 80, rows: 24 };
 `;
 
@@ -32,17 +33,14 @@ function rejected(attempts: string[]) {
   return [...new Set(faults.map(({ start }) => lineAt(start)))];
 }
 
-test('a resize compiles with a lease that was lent, and not with a forged or missing one', () => {
-  const honest = [
-    'const lent: PaneLease | undefined = new Lender().borrow(size); if (lent) program.resize(lent);',
-  ];
+test('nothing outside a pane can reach its lease, or make one', () => {
+  const honest = ['void pane.resize(size);', 'void run.resizeUnattached(size);'];
   const forged = [
-    'program.resize();',
-    'program.resize(size);',
-    'program.resize({ size });',
-    'program.resize(new Lender().lease);',
-    'program.resize(new leases.PaneLease(size));',
-    'program.pty.resize(size);',
+    'pane.running().resize(size);',
+    'run.#lease.resize(size, size, {});',
+    'new SizeLease().resize(size, size, {});',
+    'new SizeLease(pane.life.services.keeper, 1).resize(size, size, {});',
+    'new SizeLease(pane.running().services.keeper, 1).resize(size, size, {});',
   ];
   expect(rejected([...honest, ...forged])).toEqual(forged);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { table } from '../../src/cli/table';
 import { parsePattern } from '../../src/client/pattern';
-import { parseSignal } from '../../src/protocol/signals';
+import { parseSignal } from '../../src/host/processes/signals';
 
 test('columns line up whatever the script', () => {
   const names = ['name', '日本語', 'cafe\u0301', '🚀', '한글'];

@@ -1,89 +1,88 @@
 import { EventEmitter } from 'node:events';
-import { basename } from 'node:path';
+import { describeExit } from '../../host/processes/signals';
 import { EverpaneError, paneClosed } from '../../protocol/errors';
 import type { PaneEvent } from '../../protocol/events';
-import type { Home } from '../../protocol/home';
-import type { ExitStatus, PaneInfo } from '../../protocol/pane';
-import { describeExit } from '../../protocol/signals';
-import { sameSize } from '../../protocol/terminal';
-import type { Log } from '../log';
-import type { Platform } from '../platform/types';
+import type { PaneInfo } from '../../protocol/pane';
+import type { Size } from '../../protocol/terminal';
+import type { RecordGroup } from '../keeper-link/records';
 import type { Description } from '../store/description';
-import type { Store } from '../store/store';
 import type { TerminalEvent, TerminalModel } from '../terminal/types';
-import { Announcer } from './announcer';
-import { Attachment, type AttachmentOptions } from './attachment';
-import { AttentionRules, type Cause, raised } from './attention';
-import { Audience } from './audience';
-import { Content } from './content';
-import type { Sink } from './feed';
-import type { WriteDone } from './input-writer';
-import type { PaneLease } from './lease';
-import { PaneLinks } from './links';
-import { type Launch, Program } from './program';
-import { piecesFor } from './text-watch';
-import { isTyping } from './typing';
-import { endedByShutdown } from './revival';
+import { Attachment, type AttachmentOptions } from './attachments/attachment';
+import { AttachmentSet } from './attachments/attachment-set';
+import { isTyping } from './attachments/is-typing';
+import type { AttachmentSink } from './attachments/output-feed';
+import { type AttentionCause, nextAttention } from './attention';
+import { PaneEventPublisher } from './event-publisher';
+import { NO_STATUS, describePane } from './pane-info';
+import { type LifeHost, PaneLife, type PaneState } from './pane-life';
+import type { Program, RunRecord, WriteDone } from './program/program';
+import { PaneNotes } from './recovery/pane-notes';
+import type { PaneServices } from './services';
+import { StoredTerminal } from './stored-terminal';
 
-export type PaneState =
-  { kind: 'running'; program: Program } | { kind: 'exited'; status: ExitStatus } | { kind: 'lost' };
+/** What the keeper holds of a pane besides its terminal, for as long as the disk does not have it all. */
+export interface PaneRecord {
+  description: Description;
+  run?: RunRecord;
+  closing?: 'erase' | 'reopenable';
+}
 
-/** What every pane needs of the backend around it. */
-export interface Surroundings {
-  home: Home;
-  platform: Platform;
-  store: Store;
-  log: Log;
-  linkDirectory: string | undefined;
-  publish(event: PaneEvent): void;
+export interface WriteOptions {
+  /** The name by which `writeOutcome` can ask about it. */
+  key?: string;
+  /** Notes that reach the keeper in one step with the input. */
+  remember?: Record<string, unknown>;
 }
 
 interface PaneSignals {
   terminal: [TerminalEvent];
-  /** A read has been parsed. */
+  /** A piece of output has been parsed. */
   parsed: [];
   finished: [];
 }
 
-const NO_STATUS: ExitStatus = { exitCode: null, signal: null };
-
-/** One program on one PTY, with its screen and history, from its start until it is closed. */
-export class Pane extends EventEmitter<PaneSignals> {
-  readonly audience: Audience;
-  readonly content: Content;
-  state: PaneState;
+/** A screen and its history, with the programs that run there one after another, until it is closed. */
+export class Pane extends EventEmitter<PaneSignals> implements LifeHost {
+  readonly attachments: AttachmentSet;
+  readonly stored: StoredTerminal;
+  readonly notes: PaneNotes;
+  readonly life: PaneLife;
+  description: Description;
   /** Set from the moment that it is asked to close. */
   closing: Promise<void> | undefined;
-  /** When a person or a script last typed, and when the program last wrote. */
+  /** When a person or a script last typed, by `performance.now()`. */
   typedAt: number | undefined;
-  outputAt = 0;
-  private readonly announcer: Announcer;
-  private readonly rules = new AttentionRules();
+  private closeKind: PaneRecord['closing'];
+  private erased = false;
+  private readonly publisher: PaneEventPublisher;
 
-  /** It starts out finished, as its description has it. */
   constructor(
-    private readonly around: Surroundings,
-    public description: Description,
+    private readonly services: PaneServices,
+    description: Description,
+    private readonly records: RecordGroup,
   ) {
     super();
     this.setMaxListeners(0);
-    const { status } = description;
-    this.state = status ? { kind: 'exited', status } : { kind: 'lost' };
-    this.announcer = new Announcer(
-      () => this.describe(),
-      (event) => around.publish(event),
+    this.description = description;
+    this.life = new PaneLife(services, this, records);
+    this.notes = new PaneNotes(records);
+    this.publisher = new PaneEventPublisher(
+      () => void this.refresh(),
+      (event) => services.publish(event),
     );
-    this.audience = new Audience({
-      drive: (lease, holder) => this.drive(lease, holder),
-      audienceChanged: () => {
-        if (this.audience.looking) this.change({ attention: null });
-        this.announcer.stir();
+    this.attachments = new AttachmentSet({
+      followHolder: (holder) => this.life.run?.followHolder(holder),
+      pointLinks: (targets) => this.program?.links.point(targets) && this.record(),
+      resizePending: () => this.life.run?.resizePending ?? false,
+      attachmentsChanged: () => {
+        if (this.attachments.looking) this.change({ attention: null });
+        this.scheduleCheck();
       },
     });
-    this.content = new Content(around.store, this, {
-      output: (chunk) => this.audience.output(chunk),
-      reply: (data) => this.program?.input.write(Buffer.from(data), () => {}),
-      event: (event) => this.hear(event),
+    this.stored = new StoredTerminal(services, this, records, {
+      output: (chunk) => this.attachments.output(chunk),
+      reply: (data) => this.program?.reply(data),
+      event: (event) => this.handleTerminalEvent(event),
     });
   }
 
@@ -92,18 +91,30 @@ export class Pane extends EventEmitter<PaneSignals> {
   }
 
   get terminal(): TerminalModel {
-    return this.content.terminal;
+    return this.stored.terminal;
   }
 
   get program(): Program | undefined {
-    return this.state.kind === 'running' ? this.state.program : undefined;
+    return this.life.run?.program;
+  }
+
+  get outputAt(): number {
+    return this.life.run?.outputAt ?? 0;
+  }
+
+  /** Whether it has a program, or is about to. */
+  get live(): boolean {
+    return this.life.newestProgram !== undefined;
+  }
+
+  get state(): PaneState {
+    return this.life.state;
   }
 
   /** The program, for something that a finished pane cannot do. */
   running(): Program {
-    if (this.closing) throw paneClosed();
-    if (this.state.kind === 'running') return this.state.program;
-    throw this.finishedError();
+    if (this.closing || !this.program) throw this.finishedError();
+    return this.program;
   }
 
   finishedError(): EverpaneError {
@@ -113,186 +124,159 @@ export class Pane extends EventEmitter<PaneSignals> {
     return new EverpaneError('PaneFinished', `Pane ${this.id} has finished: its program ${how}.`);
   }
 
-  /** If the program cannot start, the pane stays as it was. */
-  start(launch: Launch, { parent, divider }: { parent?: Pane; divider?: string }): PaneInfo {
-    const { around, id, terminal } = this;
-    const links = new PaneLinks(around.linkDirectory, id, around.log);
-    const program: Program = new Program(around, id, launch, links, parent?.program, {
-      data: (chunk) => this.program === program && this.parse(chunk),
-      exit: (status) => this.program === program && this.finish({ kind: 'exited', status }),
-      changed: () => this.announcer.stir(),
-    });
-    if (!sameSize(terminal.size, launch.size)) terminal.resize(launch.size);
-    if (divider !== undefined) terminal.startOver(divider);
-    this.state = { kind: 'running', program };
-    const { cwd, size, args } = launch;
-    const fresh = { status: null, endedAt: null, attention: null, commandLine: null };
-    this.change({ program: launch.program, args, cwd, size, ...fresh });
-    this.content.changed({ urgent: true });
-    this.announcer.stir();
-    const type = divider === undefined ? 'created' : 'revived';
-    return this.announcer.announce((pane) => ({ type, pane }));
+  /** The pane as it was at the last `refresh`, with all that its terminal has shown since. */
+  info(): PaneInfo {
+    return describePane(this.description, this.attachments.count, this.life.run?.facts);
   }
 
   /** Looks at the program afresh. Subscribers hear of whatever that turns up. */
-  info(): PaneInfo {
-    return this.announcer.announce();
+  async refresh(): Promise<PaneInfo> {
+    const { run } = this.life;
+    const cwd = await run?.look();
+    if (cwd && this.life.run === run) this.change({ cwd });
+    return this.publishChanges();
+  }
+
+  /** Tells subscribers at once what has changed, and then of the given event. */
+  publishChanges(makeEvent?: (pane: PaneInfo) => PaneEvent): PaneInfo {
+    const { title, commandLine } = this.info();
+    this.change({ title, commandLine });
+    const pane = this.info();
+    this.publisher.publishChanges(pane, makeEvent?.(pane));
+    return pane;
+  }
+
+  scheduleCheck(): void {
+    this.publisher.scheduleCheck();
   }
 
   change(changes: Partial<Description>): void {
     const keys = Object.keys(changes) as (keyof Description)[];
     if (keys.every((key) => changes[key] === this.description[key])) return;
     this.description = { ...this.description, ...changes };
-    this.content.describedAnew();
-    this.announcer.stir();
+    this.stored.descriptionChanged();
+    this.record();
+    this.scheduleCheck();
   }
 
-  attach(options: AttachmentOptions, sink: Sink): Attachment {
+  attach(options: AttachmentOptions, sink: AttachmentSink): Attachment {
     // A finished pane has no lease to wait for, and no program that minds the size.
     const { size, lines = Infinity, complete } = options;
     const settled = this.program ? options : { ...options, size: undefined, defer: false };
     const terminal =
-      this.program || !size || complete ? this.terminal : this.content.copyAt(size, lines);
+      this.program || !size || complete ? this.terminal : this.stored.copyAt(size, lines);
     const attachment = new Attachment(terminal, settled, sink);
-    this.audience.join(attachment, settled);
-    if (!this.program) this.dismissAudience();
+    this.attachments.join(attachment, settled);
+    if (!this.program) this.endAttachments();
     return attachment;
   }
 
   /** Gives a function that cancels the write. */
-  write(data: Buffer, done: WriteDone): () => void {
-    const { input } = this.running();
-    if (isTyping(data)) this.typedAt = performance.now();
-    this.announcer.stir();
-    return input.write(data, done);
+  write(data: Buffer, done: WriteDone, { key, remember = {} }: WriteOptions = {}): () => void {
+    const program = this.running();
+    if (isTyping(data)) {
+      this.typedAt = performance.now();
+      // After a crash, `run` must still know that something may be half typed at the prompt.
+      if (this.notes.get('typed') !== true) this.notes.set('typed', true);
+    }
+    for (const [name, value] of Object.entries(remember)) this.notes.set(name, value);
+    this.scheduleCheck();
+    return program.write(
+      data,
+      (error) => {
+        if (!error || !(this.closing || error.code === 'PaneFinished')) return done(error);
+        // The program's exit comes before this failure in the log, but may not have been read yet.
+        void program.log.caughtUp().then(() => {
+          const { code, message } = this.finishedError();
+          done(new EverpaneError(code, message, error.accepted ?? 0));
+        });
+      },
+      key,
+    );
   }
 
-  resize(lease: PaneLease): void {
-    const { size } = lease;
-    if (!this.program || sameSize(size, this.terminal.size)) return;
-    // Output that is already waiting was written for the old size.
-    this.program.drain();
-    this.audience.resizing(size);
-    this.terminal.resize(size);
-    this.program.resize(lease);
-    this.change({ size });
-    this.content.changed();
-    this.announcer.announce((pane) => ({ type: 'resized', pane }));
+  /** Waits for a write that an earlier backend has passed on. Gives a function that cancels it. */
+  writeOutcome(key: string, done: WriteDone): () => void {
+    this.services.keeper.call({ type: 'writeOutcome', key }, done);
+    return () => this.program?.cancelInput(key);
+  }
+
+  async resize(size: Size): Promise<void> {
+    this.running();
+    await this.life.run?.resizeUnattached(size);
   }
 
   clear(): void {
     this.terminal.clear();
-    this.content.changed({ urgent: true });
+    this.program?.clearConsole();
+    this.checkpoint();
   }
 
-  mark(cause: Cause): void {
-    if (!this.audience.looking)
-      this.change({ attention: raised(this.description.attention, cause) });
+  /** For a change to the terminal that is not in the program's log, and that a replay would undo. */
+  checkpoint(program = this.program): void {
+    this.stored.terminalChanged({ urgent: true });
+    this.record();
+    this.stored.checkpoint(program);
   }
 
-  /** Ends the program and erases the pane. */
-  close(): Promise<void> {
-    return (this.closing ??= this.endAndErase());
+  mark(cause: AttentionCause): void {
+    if (this.attachments.looking) return;
+    this.change({ attention: nextAttention(this.description.attention, cause) });
   }
 
-  /** The backend is stopping. The pane keeps what it has, as `lost`, and gives up its program. */
-  abandon(): Program | undefined {
-    const { program } = this;
-    program?.drain();
-    if (program) this.finish({ kind: 'lost' });
-    return program;
+  /** Ends the program and erases the pane. `beforeErase` is its last chance to be read. */
+  close(beforeErase?: () => Promise<void>): Promise<void> {
+    this.closeKind ??= beforeErase ? 'reopenable' : 'erase';
+    this.closing ??= Promise.resolve().then(() => this.endAndErase(beforeErase));
+    this.record();
+    return this.closing;
   }
 
-  /** A system that shuts down signals every process at once, and a program may be the first to go. */
-  blameShutdown(): void {
-    if (!endedByShutdown(this.description) || this.closing) return;
-    this.state = { kind: 'lost' };
-    const { commandLine = null } = this.terminal;
-    this.change({ status: null, endedAt: null, attention: null, commandLine });
+  finished(): void {
+    this.endAttachments();
+    if (this.state.kind === 'exited') this.publishChanges((pane) => ({ type: 'exited', pane }));
+    this.emit('finished');
   }
 
-  private async endAndErase(): Promise<void> {
-    this.program?.input.cancel('PaneClosed', paneClosed().message);
-    await this.program?.end();
-    await this.content.erase();
-    this.announcer.announce((pane) => ({ type: 'closed', pane }));
-    this.announcer.stop();
+  onDisk(): void {
+    if (!this.live && !this.closing) this.records.drop('pane', 'acted');
   }
 
-  private parse(chunk: Buffer): void {
-    this.outputAt = performance.now();
-    const watched = this.listenerCount('parsed') > 0;
-    try {
-      for (const piece of watched ? piecesFor(this.description.history, chunk) : [chunk]) {
-        this.terminal.write(piece);
-        this.emit('parsed');
-      }
-    } catch (error) {
-      this.around.log.fault(`pane ${this.id}: output`, error);
-    }
-    this.content.changed();
-    this.announcer.stir();
+  record(): void {
+    if (this.erased) return;
+    const run = this.life.newestProgram?.record;
+    const closing = this.closeKind;
+    this.records.putJson('pane', {
+      description: this.description,
+      run,
+      closing,
+    } satisfies PaneRecord);
   }
 
-  private hear(event: TerminalEvent): void {
-    const cause = this.rules.causeIn(event);
-    if (cause) this.mark(cause);
-    if (event.type === 'commandFinished') {
+  private async endAndErase(beforeErase: (() => Promise<void>) | undefined): Promise<void> {
+    const program = this.life.newestProgram;
+    program?.cancelInput();
+    await program?.end();
+    // A pane that cannot be read can still be closed.
+    await beforeErase?.().catch(() => {});
+    await this.stored.erase();
+    this.erased = true;
+    this.records.dropAll();
+    this.publishChanges((pane) => ({ type: 'closed', pane }));
+    this.publisher.stop();
+  }
+
+  private handleTerminalEvent(event: TerminalEvent): void {
+    if (this.life.run?.handleTerminalEvent(event) && event.type === 'commandFinished') {
       const { type, commandLine = null, exitCode = null } = event;
-      this.announcer.announce((pane) => ({ type, pane, commandLine, exitCode }));
+      this.publishChanges((pane) => ({ type, pane, commandLine, exitCode }));
     }
     this.emit('terminal', event);
   }
 
-  private drive(lease: PaneLease, { appearance, links }: Attachment): void {
-    if (appearance) this.terminal.setAppearance(appearance);
-    this.program?.links.point(links);
-    this.resize(lease);
-  }
-
-  private finish(state: Exclude<PaneState, { kind: 'running' }>): void {
-    const { program } = this;
-    this.describe();
-    this.state = state;
-    program?.input.cancel('PaneFinished', this.finishedError().message);
-    program?.links.remove();
-    const status = state.kind === 'exited' ? state.status : null;
-    // A lost pane's age counts from the next backend's start.
-    if (status) this.change({ status, endedAt: Date.now(), commandLine: null });
-    if (status && !this.closing) {
-      this.mark({ reason: 'exit', message: `The program ${describeExit(status)}` });
-    }
-    this.content.changed({ urgent: true });
-    this.dismissAudience();
-    if (status) this.announcer.announce((pane) => ({ type: 'exited', pane }));
-    this.emit('finished');
-  }
-
-  private dismissAudience(): void {
+  private endAttachments(): void {
     const finished = this.state.kind === 'exited' ? 'exited' : 'lost';
     const status = this.description.status ?? NO_STATUS;
-    this.audience.dismiss({ type: 'end', reason: this.closing ? 'closed' : finished, ...status });
-  }
-
-  private describe(): PaneInfo {
-    const { program } = this;
-    const phase = program ? this.terminal.phase : 'none';
-    const activity = program?.activity(this.terminal.cwd);
-    if (activity) {
-      const { title, commandLine = null } = this.terminal;
-      this.change({ title, commandLine, cwd: activity.cwd ?? this.description.cwd });
-    }
-    const { size, status, history: _history, ...described } = this.description;
-    return {
-      ...described,
-      ...size,
-      ...(status ?? NO_STATUS),
-      state: this.state.kind,
-      pid: program?.pid ?? null,
-      clients: this.audience.count,
-      foreground: activity ? (activity.foreground ?? basename(described.program)) : null,
-      busy: activity !== undefined && (phase === 'none' ? !activity.atRest : phase === 'command'),
-      phase,
-    };
+    this.attachments.endAll({ type: 'end', reason: this.closing ? 'closed' : finished, ...status });
   }
 }

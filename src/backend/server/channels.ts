@@ -4,11 +4,11 @@ import { EverpaneError } from '../../protocol/errors';
 import { type Frame, FrameKind } from '../../protocol/frames';
 import { LIMITS } from '../../protocol/limits';
 import { validate } from '../../protocol/validate';
-import type { Wire } from '../../protocol/wire';
+import type { Wire } from '../../host/ipc/wire';
 import type { Log } from '../log';
-import type { Attachment, AttachmentOptions } from '../pane/attachment';
+import type { Attachment, AttachmentOptions } from '../pane/attachments/attachment';
 import type { Pane } from '../pane/pane';
-import { isTyping } from '../pane/typing';
+import { isTyping } from '../pane/attachments/is-typing';
 
 const KNOWN_NOTICES: string[] = clientNoticeSchema.options.map(
   ({ entries }) => entries.type.literal,
@@ -17,6 +17,8 @@ const KNOWN_NOTICES: string[] = clientNoticeSchema.options.map(
 interface Channel {
   pane: Pane;
   attachment: Attachment;
+  /** The client's name for its input, if it keeps count across reconnections. */
+  stream: string | undefined;
   /** A paste is many writes, and one failure is enough to report. */
   inputFailing: boolean;
 }
@@ -24,21 +26,29 @@ interface Channel {
 /** One connection's attachments, by the channel numbers that its client chose. */
 export class Channels {
   private readonly open = new Map<number, Channel>();
+  private reserved = 0;
 
   constructor(
     private readonly wire: Wire,
     private readonly log: Log,
+    private readonly onEnded: () => void,
   ) {}
+
+  get count(): number {
+    return this.open.size;
+  }
+
+  /** Counts something other than an attachment, such as a text watch, against the limit. Gives its release. */
+  reserve(): () => void {
+    this.checkRoom();
+    this.reserved++;
+    return () => void this.reserved--;
+  }
 
   attach(number: number, pane: Pane, options: AttachmentOptions): void {
     if (this.open.has(number))
       throw new EverpaneError('InvalidArgument', `Channel ${number} is in use.`);
-    if (this.open.size >= LIMITS.channels) {
-      throw new EverpaneError(
-        'LimitExceeded',
-        `A connection can have ${LIMITS.channels} attachments.`,
-      );
-    }
+    this.checkRoom();
     let ended = false;
     const attachment = pane.attach(options, {
       output: (data) => this.wire.send(FrameKind.data, number, data),
@@ -47,7 +57,8 @@ export class Channels {
         this.notify(number, notice);
       },
     });
-    if (!ended) this.open.set(number, { pane, attachment, inputFailing: false });
+    if (!ended)
+      this.open.set(number, { pane, attachment, stream: options.inputStream, inputFailing: false });
   }
 
   /** Throws if the frame is malformed. One for a channel that has just ended is no fault. */
@@ -56,8 +67,7 @@ export class Channels {
     if (!channel) return;
     const { pane, attachment } = channel;
     if (kind === FrameKind.data) {
-      // The body may be a small part of a large read, which a waiting write would keep alive.
-      this.guard(number, channel, () => this.input(number, channel, Buffer.from(body)));
+      this.guard(number, channel, () => this.input(number, channel, body));
     } else if (kind === FrameKind.ack) {
       const bytes = body.readUInt32BE();
       this.guard(number, channel, () => attachment.acknowledge(bytes));
@@ -66,7 +76,7 @@ export class Channels {
       if (!KNOWN_NOTICES.includes(validate(v.object({ type: v.string() }), sent).type)) return;
       const notice = validate(clientNoticeSchema, sent);
       if (notice.type === 'detach') this.close(number, channel);
-      else this.guard(number, channel, () => pane.audience.update(attachment, notice));
+      else this.guard(number, channel, () => pane.attachments.update(attachment, notice));
     }
   }
 
@@ -74,8 +84,17 @@ export class Channels {
     for (const [number, channel] of this.open) this.close(number, channel);
   }
 
+  private checkRoom(): void {
+    if (this.open.size + this.reserved < LIMITS.channels) return;
+    throw new EverpaneError(
+      'LimitExceeded',
+      `A connection can have ${LIMITS.channels} attachments and text watches.`,
+    );
+  }
+
   private input(number: number, channel: Channel, data: Buffer): void {
-    const { pane, attachment } = channel;
+    const { pane, attachment, stream } = channel;
+    if (stream !== undefined) pane.notes.countInput(stream, data.length);
     const done = (error?: EverpaneError): void => {
       if (error && !channel.inputFailing && this.open.get(number) === channel) {
         this.notify(number, { type: 'inputFailed', code: error.code, message: error.message });
@@ -86,13 +105,13 @@ export class Channels {
       return done(new EverpaneError('InputDenied', 'This attachment only views the pane.'));
     if (!pane.program || pane.closing) return done(pane.finishedError());
     // The size comes first, so that the program answers this key for the terminal that it came from.
-    if (isTyping(data)) pane.audience.typed(attachment);
+    if (isTyping(data)) pane.attachments.typed(attachment);
     pane.write(data, done);
   }
 
   private notify(number: number, notice: AttachmentNotice): void {
-    if (notice.type === 'end') this.open.delete(number);
     this.wire.sendJson(FrameKind.notice, number, notice);
+    if (notice.type === 'end' && this.open.delete(number)) this.onEnded();
   }
 
   /** A fault in one pane costs that attachment, and not the connection's others. */
@@ -108,8 +127,9 @@ export class Channels {
 
   private close(number: number, { pane, attachment }: Channel): void {
     this.open.delete(number);
+    this.onEnded();
     try {
-      pane.audience.leave(attachment);
+      pane.attachments.leave(attachment);
     } catch (error) {
       this.log.fault(`pane ${pane.id}: detach`, error);
     }

@@ -8,15 +8,20 @@ import {
   rmSync,
   watch,
 } from 'node:fs';
-import { type Server, type Socket, createServer } from 'node:net';
+import type { Server, Socket } from 'node:net';
 import { dirname, join } from 'node:path';
-import { type Endpoint, readEndpoint } from '../../protocol/endpoint';
+import { Debounce } from '../../common/debounce';
+import { type Endpoint, readEndpoint } from '../../host/ipc/endpoint';
+import { randomToken } from '../../host/ipc/proof';
+import { SOCKETS_ARE_FILES, listenPrivately, socketPath } from '../../host/ipc/socket-path';
+import { isPrivateDirectory, secureHome } from '../../host/privacy';
+import { identityOf } from '../../host/processes/identity';
+import type { Home } from '../../host/state-directory';
 import { messageOf } from '../../protocol/errors';
-import { type Build, randomToken } from '../../protocol/handshake';
-import type { Home } from '../../protocol/home';
-import { isPrivateDirectory, secureHome } from '../../protocol/privacy';
+import type { Build } from '../../protocol/handshake';
+import type { InstanceRecord } from '../keeper-link/instance-record';
+import type { KeeperLink } from '../keeper-link/keeper-link';
 import type { Log } from '../log';
-import type { Platform } from '../platform/types';
 import { claimInstance } from './claim';
 
 /** Lets whatever is deleting the directory finish, yet is sooner than another backend can start. */
@@ -32,140 +37,157 @@ export interface ListenerEvents {
   repaired(): void;
 }
 
-/** The backend's socket, and the record by which clients find it. It keeps both in place. */
+/** The sockets of the backend and its keeper, and the record by which clients find them. It keeps all in place. */
 export class Listener {
   readonly endpoint: Endpoint;
-  readonly directory: string;
+  private readonly directory: string;
   private events: ListenerEvents | undefined;
   private server: Server | undefined;
+  /** Clients that have connected while the backend is still taking over. */
+  private readonly early: Socket[] = [];
   private watchers: FSWatcher[] = [];
-  private timer: NodeJS.Timeout | undefined;
   private repairing: Promise<void> = Promise.resolve();
+  private readonly nextCheck = new Debounce(REPAIR_MS, () => this.check());
 
   constructor(
     private readonly home: Home,
-    private readonly platform: Platform,
     private readonly log: Log,
     build: Build,
+    private readonly keeper: KeeperLink,
+    private readonly instance: InstanceRecord,
   ) {
-    this.directory = platform.socketDirectory(home.run);
+    const { directory, secret, keeperSocket, builds } = instance.facts;
+    this.directory = directory;
     this.endpoint = {
-      pid: process.pid,
-      identity: platform.identityOf(process.pid) ?? randomToken(),
-      socket: platform.socketPath(this.directory),
-      secret: randomToken(),
+      pid: keeper.pid,
+      identity: identityOf(home, keeper.pid) ?? randomToken(),
+      socket: socketPath(directory, process.pid),
+      secret,
       build,
+      backendPid: process.pid,
+      backendIdentity: identityOf(home, process.pid),
+      keeperSocket,
+      buildsInUse: builds,
     };
   }
 
-  /** False if another backend has the instance. */
+  /** False if another backend has the instance, and this keeper holds nothing that leaving would strand. */
   async start(): Promise<boolean> {
     const previous = readEndpoint(this.home);
-    await this.listen();
-    if (!(await this.claim())) return false;
-    if (previous && this.platform.socketsAreFiles) this.sweep(previous);
+    try {
+      await this.listen();
+      if (!(await claimInstance(this.home, this.endpoint))) return !this.instance.first;
+      if (previous && SOCKETS_ARE_FILES) this.sweep(previous);
+    } catch (error) {
+      // Running programs need a backend even on a full disk. The first check tries again, and warns.
+      if (this.instance.first) throw error;
+    }
+    if (this.instance.first) this.openKeeperSocket();
     return true;
   }
 
-  /** To be called straight after `start`. No client can know of the socket before then. */
   serve(events: ListenerEvents): void {
     this.events = events;
+    for (const socket of this.early.splice(0)) if (!socket.destroyed) events.connection(socket);
     // A deletion before the watch began would otherwise go unseen.
-    this.checkSoon();
+    this.nextCheck.restart();
   }
 
-  stop(): void {
+  /** Takes no more clients. Connections that have been accepted stay open. */
+  close(): void {
     this.events = undefined;
     this.release();
+  }
+
+  /** For when the keeper is going too. */
+  stop(): void {
+    this.close();
+    if (SOCKETS_ARE_FILES) rmSync(this.instance.facts.keeperSocket, { force: true });
     if (this.directory !== this.home.run) rmSync(this.directory, { recursive: true, force: true });
   }
 
   private async listen(): Promise<void> {
     this.release();
-    const { socket } = this.endpoint;
     const { root, run } = this.home;
-    for (const directory of [run, this.directory]) {
-      mkdirSync(directory, { recursive: true, mode: 0o700 });
-    }
-    if (this.platform.socketsAreFiles) {
-      chmodSync(run, 0o700);
-      if (!isPrivateDirectory(this.directory)) throw new Error(`${this.directory} is not private.`);
-      // Only a dead process with our pid can have left one of this name.
-      rmSync(socket, { force: true });
-    }
-    this.server = createServer((connection) => this.events?.connection(connection));
-    await once(this.server.listen(socket), 'listening');
+    mkdirSync(run, { recursive: true, mode: 0o700 });
+    if (SOCKETS_ARE_FILES) chmodSync(run, 0o700);
+    this.server = listenPrivately(this.endpoint.socket, (socket) => {
+      if (this.events) this.events.connection(socket);
+      else this.early.push(socket.on('error', () => {}));
+    });
+    await once(this.server, 'listening');
     // Accepting fails while the process is out of descriptors, which costs that client alone.
     this.server.on('error', (error) => this.log.fault('accept', error));
-    if (this.platform.socketsAreFiles) chmodSync(socket, 0o600);
     // Only a watch on the state directory itself tells that it has been moved away.
     for (const directory of new Set([root, run, this.directory])) this.watch(directory);
   }
 
-  private claim(): Promise<boolean> {
-    return claimInstance(this.home, this.platform, this.endpoint);
+  private openKeeperSocket(): void {
+    const { keeperSocket: path, secret } = this.instance.facts;
+    this.keeper.send({ type: 'listen', path, secret });
   }
 
-  /** Connections that have been accepted stay open. */
   private release(): void {
-    clearTimeout(this.timer);
+    this.nextCheck.cancel();
     for (const watcher of this.watchers.splice(0)) watcher.close();
     this.server?.close();
   }
 
-  /** Removes the socket and the links that a dead backend has left. */
-  private sweep(previous: Endpoint): void {
-    const theirs = dirname(previous.socket);
+  /** Removes the socket that a dead backend has left, and if its keeper has died too, all else of theirs. */
+  private sweep({ socket, keeperSocket }: Endpoint): void {
+    const ours = [this.endpoint.socket, this.endpoint.keeperSocket];
+    for (const dead of [socket, keeperSocket]) {
+      if (dead && !ours.includes(dead) && dirname(dead) === this.directory)
+        rmSync(dead, { force: true });
+    }
+    if (!this.instance.first) return;
+    const theirs = dirname(socket);
     if (theirs !== this.directory && /everpane-\w{6}$/.test(theirs) && isPrivateDirectory(theirs)) {
       rmSync(theirs, { recursive: true });
     }
-    if (previous.socket !== this.endpoint.socket && theirs === this.directory)
-      rmSync(previous.socket, { force: true });
     for (const entry of readdirSync(this.directory, { withFileTypes: true })) {
       if (entry.isSymbolicLink()) rmSync(join(this.directory, entry.name));
     }
   }
 
   private watch(directory: string): void {
-    const blind = (error: unknown): void =>
+    const warn = (error: unknown): void =>
       this.log.warn(
         'watch',
         `The backend would not notice if its socket were deleted: ${messageOf(error)}`,
       );
     try {
-      this.watchers.push(watch(directory, () => this.checkSoon()).on('error', blind));
+      this.watchers.push(watch(directory, () => this.nextCheck.restart()).on('error', warn));
     } catch (error) {
-      blind(error);
+      warn(error);
     }
   }
 
-  private checkSoon(delay = REPAIR_MS): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      this.repairing = this.repairing
-        .then(() => this.repair())
-        .catch((error) => {
-          this.log.warn('socket', `New clients cannot reach the backend: ${messageOf(error)}`);
-          this.checkSoon(RETRY_MS);
-        });
-    }, delay);
+  private check(): void {
+    this.repairing = this.repairing
+      .then(() => this.repair())
+      .catch((error) => {
+        this.log.warn('socket', `New clients cannot reach the backend: ${messageOf(error)}`);
+        this.nextCheck.restart(RETRY_MS);
+      });
   }
 
   private async repair(): Promise<void> {
-    const { socket, secret } = this.endpoint;
+    const exists = (socket: string): boolean => !SOCKETS_ARE_FILES || existsSync(socket);
     const listening =
-      existsSync(this.home.run) && (!this.platform.socketsAreFiles || existsSync(socket));
-    const recorded = readEndpoint(this.home)?.secret === secret;
+      this.server?.listening && existsSync(this.home.run) && exists(this.endpoint.socket);
+    const recorded = readEndpoint(this.home)?.socket === this.endpoint.socket;
+    if (listening && !exists(this.instance.facts.keeperSocket)) this.openKeeperSocket();
     if (listening && recorded) return this.log.resolve('socket');
     if (!this.events?.worthRepairing()) return;
     secureHome(this.home);
     if (!listening) await this.listen();
-    if (!recorded && !(await this.claim())) {
-      // A rival that is killed leaves no event, so this is one of the few things that are polled.
+    if (!recorded && !(await claimInstance(this.home, this.endpoint))) {
+      // No event would say that the other backend has been killed. Throwing makes `check` try again.
       throw new Error('its record was deleted, and another backend has taken its place.');
     }
-    this.log.info('restored the socket and its record');
     this.events?.repaired();
-    this.checkSoon();
+    this.log.info('restored the socket and its record');
+    this.nextCheck.restart();
   }
 }

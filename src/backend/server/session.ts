@@ -10,14 +10,14 @@ import type { BackendEvent } from '../../protocol/events';
 import { LIMITS } from '../../protocol/limits';
 import { METHODS, type MethodName, type Notifications } from '../../protocol/methods';
 import { validate } from '../../protocol/validate';
-import { Wire } from '../../protocol/wire';
-import type { Backend } from '../backend';
+import { Wire } from '../../host/ipc/wire';
 import { Channels } from './channels';
-import { type Call, HANDLERS } from './handlers';
-import { Greeting } from './greeting';
+import { HANDLERS } from './handlers';
+import type { BackendServices, Call, Caller } from './handlers/handler';
+import { Handshake } from './handshake';
 
 /** The handshake's messages are short, and a stranger gets no more room than they need. */
-const GREETING_BYTES = 16 * 1024;
+const HANDSHAKE_BYTES = 16 * 1024;
 
 /** Past this much unread, a client is sent no more events or text until it has caught up. */
 const CONGESTED_BYTES = 16 * 1024 * 1024;
@@ -28,24 +28,50 @@ const ABANDONED_BYTES = 16 * CONGESTED_BYTES;
 /** JSON-RPC's code for an application's error. Ours is in the error's `data`. */
 const APPLICATION_ERROR = -32000;
 
+/** A client cannot tell how far one of these got, so even one that reconnects cannot ask again. */
+const UNREPEATABLE = new Set<string>([
+  'spawn',
+  'revive',
+  'restart',
+  'reopen',
+  'send',
+  'signal',
+  'clear',
+] satisfies MethodName[]);
+
+export interface SessionListener {
+  /** How many connections have made the handshake, this one included. */
+  provenCount(): number;
+  /** A call or an attachment has ended. */
+  wentQuiet(): void;
+  closed(): void;
+}
+
 /** One client's connection. Whatever goes wrong in it costs only that client. */
-export class Session {
+export class Session implements Caller {
   readonly wire: Wire;
   readonly channels: Channels;
-  readonly greeting: Greeting;
-  private readonly pending = new Set<CancellationTokenSource>();
+  readonly handshake: Handshake;
+  private readonly pending = new Map<CancellationTokenSource, string>();
   private subscription: 'none' | 'current' | 'behind' = 'none';
+  /** Whether the client carries on with the next backend when this one goes. */
+  private reconnects = false;
+  private expectsUpdate = false;
+  private lastBusyAt = -Infinity;
 
   constructor(
     socket: Socket,
-    private readonly backend: Backend,
+    private readonly backend: BackendServices,
+    secret: string,
+    private readonly listener: SessionListener,
   ) {
-    this.wire = new Wire(socket, GREETING_BYTES, {
+    socket.on('data', () => backend.keeper.requestWatch());
+    this.wire = new Wire(socket, HANDSHAKE_BYTES, {
       frame: (frame) => this.channels.receive(frame),
       closed: (cause) => this.closed(cause),
     });
-    this.channels = new Channels(this.wire, backend.log);
-    this.greeting = new Greeting(backend.endpoint.secret, this.wire);
+    this.channels = new Channels(this.wire, backend.log, () => this.wentQuiet());
+    this.handshake = new Handshake(secret, this.wire);
     this.wire.rpc.onRequest((method, params, token) => this.answer(method, params, token));
     socket.on('drain', () => this.subscription === 'behind' && this.subscribe());
   }
@@ -58,10 +84,40 @@ export class Session {
     if (!this.wire.socket.destroyed) void this.wire.rpc.sendNotification(name, params);
   }
 
+  /** The limit is applied after the proof, so that the refusal can say why. */
+  authenticate(proof: string, reconnects: boolean): void {
+    this.handshake.authenticate(proof);
+    this.reconnects = reconnects;
+    if (this.listener.provenCount() <= LIMITS.connections) return;
+    setImmediate(() => this.wire.socket.destroySoon());
+    throw new EverpaneError(
+      'LimitExceeded',
+      `The backend already has ${LIMITS.connections} clients.`,
+    );
+  }
+
+  /** For how long it has had nothing open that the end of this backend would break. It is 0 while it has. */
+  quietMs(): number {
+    if (this.expectsUpdate || !this.handshake.proven) return Infinity;
+    if (this.reconnects)
+      return [...this.pending.values()].some((method) => UNREPEATABLE.has(method)) ? 0 : Infinity;
+    const open = this.pending.size > 0 || this.channels.count > 0 || this.subscription !== 'none';
+    return open ? 0 : performance.now() - this.lastBusyAt;
+  }
+
+  async whileExpectingUpdate<T>(work: () => Promise<T>): Promise<T> {
+    this.expectsUpdate = true;
+    try {
+      return await work();
+    } finally {
+      this.expectsUpdate = false;
+    }
+  }
+
   subscribe(): void {
-    // Describing a pane may publish a change in it, which must not come before the sync.
+    // A change that is still to be published would otherwise follow a sync that has it already.
     this.subscription = 'none';
-    const panes = this.backend.registry.all.map((pane) => pane.info());
+    const panes = this.backend.registry.all.map((pane) => pane.publishChanges());
     this.subscription = 'current';
     this.notify('event', { type: 'sync', panes });
     for (const warning of this.backend.log.warnings)
@@ -69,6 +125,8 @@ export class Session {
   }
 
   publish(event: BackendEvent): void {
+    // A client that reconnects must know whether it should.
+    if (event.type === 'stopping' && this.reconnects) return this.notify('event', event);
     if (this.subscription !== 'current') return;
     if (this.congested) this.subscription = 'behind';
     else this.notify('event', event);
@@ -80,7 +138,7 @@ export class Session {
     token: CancellationToken,
   ): Promise<unknown> {
     const { socket } = this.wire;
-    if (!this.greeting.allows(method) || socket.writableLength > ABANDONED_BYTES) {
+    if (!this.handshake.allows(method) || socket.writableLength > ABANDONED_BYTES) {
       socket.destroy(
         new EverpaneError('InvalidArgument', 'It skipped the handshake, or reads no answers.'),
       );
@@ -89,29 +147,40 @@ export class Session {
     if (!Object.hasOwn(METHODS, method)) {
       return new ResponseError(ErrorCodes.MethodNotFound, 'There is no such method.');
     }
-    // The library cancels nothing when a connection closes, so each call has a source of our own.
+    // vscode-jsonrpc cancels nothing when a connection closes, so each call has a source of our own.
     const source = new CancellationTokenSource();
-    // It also lets a cancellation overtake requests, such as a close, that were sent before it.
+    // A token that is first read after its source was cancelled never calls a listener, so it is read now.
+    const call = { backend: this.backend, session: this, token: source.token };
+    // The library also lets a cancellation overtake requests, such as a close, that were sent before it.
     const link = token.onCancellationRequested(() => this.wire.afterQueue(() => source.cancel()));
     if (token.isCancellationRequested) source.cancel();
     try {
-      if (this.pending.add(source).size > LIMITS.pendingRequests) {
+      if (this.pending.set(source, method).size > LIMITS.pendingRequests) {
         throw new EverpaneError(
           'LimitExceeded',
           `A connection can have ${LIMITS.pendingRequests} calls pending.`,
         );
       }
       const handle = HANDLERS[method as MethodName] as (params: unknown, call: Call) => unknown;
-      const call = { backend: this.backend, session: this, token: source.token };
-      return (
-        (await handle(validate(METHODS[method as MethodName].params, params ?? {}), call)) ?? null
+      const result = await handle(
+        validate(METHODS[method as MethodName].params, params ?? {}),
+        call,
       );
+      // What has been acknowledged must outlast this backend.
+      await this.backend.keeper.flushed();
+      return result ?? null;
     } catch (error) {
       return this.failure(method, error);
     } finally {
       this.pending.delete(source);
       link.dispose();
+      this.wentQuiet();
     }
+  }
+
+  private wentQuiet(): void {
+    this.lastBusyAt = performance.now();
+    this.listener.wentQuiet();
   }
 
   private failure(method: string, error: unknown): ResponseError<object> {
@@ -127,9 +196,9 @@ export class Session {
   private closed(cause: Error | undefined): void {
     // A client that is killed resets its connection, which is no news.
     if (cause && !('syscall' in cause)) this.backend.log.fault('dropped a client', cause);
-    this.greeting.stop();
-    for (const source of this.pending) source.cancel();
+    this.handshake.stop();
+    for (const source of this.pending.keys()) source.cancel();
     this.channels.closeAll();
-    this.backend.release(this);
+    this.listener.closed();
   }
 }

@@ -7,7 +7,7 @@ import {
   sizeSchema,
 } from '../../protocol/terminal';
 
-/** The version of a pane's files. A release that changes them raises it, and still reads this one. */
+/** The version of a pane's files. A release raises it if older ones would misread them, and still reads this one. */
 export const FORMAT = 1;
 
 /** All that is stored about a pane besides its terminal. Its environment is never part of it. */
@@ -25,7 +25,13 @@ const descriptionSchema = v.object({
   size: sizeSchema,
   history: historyLimitsSchema,
   commandLine: v.nullable(v.string()),
+  /** The directory in which the running command began. */
+  commandCwd: v.nullish(v.string(), null),
   attention: v.nullable(attentionSchema),
+  activity: v.nullish(v.picklist(['working', 'waiting', 'done']), null),
+  /** The command to offer after a reboot, in place of the interrupted one. */
+  resume: v.nullish(v.string(), null),
+  lastOutputAt: v.nullish(v.number(), null),
   createdAt: v.number(),
   endedAt: v.nullable(v.number()),
   /** Null unless the program was seen to exit. */
@@ -50,7 +56,11 @@ export function blankDescription(id: string): Description {
     size: DEFAULT_SIZE,
     history: DEFAULT_HISTORY,
     commandLine: null,
+    commandCwd: null,
     attention: null,
+    activity: null,
+    resume: null,
+    lastOutputAt: null,
     createdAt: Date.now(),
     endedAt: null,
     status: null,

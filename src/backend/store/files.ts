@@ -1,8 +1,8 @@
 import { existsSync, linkSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { SET_ASIDE } from '../../protocol/home';
-import { whenUnshared } from '../../protocol/sharing';
+import { SET_ASIDE } from '../../host/state-directory';
+import { whenUnshared } from '../../host/windows/sharing-violation';
 
 const PRIVATE_FILE = 0o600;
 const PRIVATE_DIRECTORY = { recursive: true, mode: 0o700 };

@@ -5,12 +5,12 @@ export const SCREEN_FILE = 'screen';
 /** The screen is all that a short pane has, so it is kept twice. */
 export const SCREEN_COPY_FILE = 'screen.copy';
 
-/** One history file. */
+/** One history file, and the lines that it holds. */
 export interface Segment {
   number: number;
   /** Infinite for a file that must not be added to. */
   bytes: number;
-  /** Its first line that counts, and one past its last. */
+  /** Its first line that is still part of the pane, and one past its last. */
   from: number;
   to: number;
 }

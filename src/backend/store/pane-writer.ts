@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm, truncate } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { SavedTerminal, TerminalModel } from '../terminal/types';
+import type { SavePoint, SavedTerminal, TerminalModel, TerminalSave } from '../terminal/types';
 import { type Description, encodeDescription } from './description';
 import { makeDirectory, replaceFile, syncDirectory, writeBytes } from './files';
 import {
@@ -14,7 +14,7 @@ import {
 } from './layout';
 import { RecordKind, countLines, encodeRecord } from './records';
 
-/** A history file is deleted once all its lines have gone, so this much can outstay the cap. */
+/** A history file is deleted once all its lines have gone, so the disk can hold this much over the limit. */
 const SEGMENT_BYTES = 512 * 1024;
 
 /** Damage costs the records that it touches, so each is about one block of a disk. */
@@ -23,43 +23,55 @@ const RECORD_BYTES = 4096;
 /** On Windows a scanner may have a file open for a moment. */
 const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
+type Changes = TerminalSave & { screenLine: number };
+
 /**
  * Writes one pane's directory. History is appended, and all else replaced atomically, in an order
  * that leaves something whole to read wherever the power fails.
  */
 export class PaneWriter {
   private segments: Segment[] = [];
-  private savedTo = 0;
+  private point: SavePoint = { line: 0, resizes: 0 };
 
   constructor(private readonly directory: string) {}
 
-  /** Goes on from these files, which hold the lines before `savedTo`. The next save deletes others. */
+  /** Continues from these files, which hold the lines before `savedTo`. The next save deletes all others. */
   resume(segments: Segment[] = [], savedTo = 0): void {
     this.segments = segments;
-    this.savedTo = savedTo;
+    this.point = { line: savedTo, resizes: 0 };
   }
 
-  /** Takes what it needs from the terminal before it first yields. */
-  async writeTerminal(terminal: TerminalModel, description: Description): Promise<void> {
-    // Whatever has been deleted under us is written again.
+  /** What the terminal has that the disk lacks, for `writeTerminal`. */
+  changesIn(terminal: TerminalModel): Changes {
+    // If someone has deleted a history file, everything is written again.
     if (!this.segments.every(({ number }) => existsSync(this.pathOf(number)))) this.resume();
-    const saved = terminal.save(this.savedTo);
-    const screen = encodeScreen(saved, description);
-    // A resize can pull lines back to the screen, and what is stored of them then no longer counts.
-    for (const segment of this.segments) segment.to = Math.min(segment.to, saved.from);
+    return { ...terminal.save(this.point), screenLine: terminal.screenLine };
+  }
+
+  async writeTerminal(saved: Changes, description: Description): Promise<void> {
+    let screen: Buffer;
+    // A resize can pull stored lines back onto the screen. Their replacements go in a new file, so
+    // that the last completed save stays readable until this one is complete.
+    this.segments = this.segments.map((segment) =>
+      segment.to > saved.from ? sealed({ ...segment, to: saved.from }) : segment,
+    );
     const before = this.segments.map((segment) => ({ ...segment }));
     try {
       await makeDirectory(this.directory);
+      await this.beginIfEmpty(saved, description);
       await this.append(saved);
+      const files = this.segments.filter((segment) => holdsLines(segment, saved.first));
+      screen = encodeScreen(saved, description, files);
       await replaceFile(join(this.directory, SCREEN_FILE), screen);
     } catch (error) {
       // Each further attempt would otherwise take more of a disk that is already full.
       await Promise.allSettled(this.segments.map((now) => this.undo(now, before, saved.first)));
-      const kept = before.filter((segment) => counts(segment, saved.first));
-      this.resume(kept.map(closed), saved.from);
+      const kept = before.filter((segment) => holdsLines(segment, saved.first));
+      // The true length of each file is now unknown.
+      this.resume(kept.map(sealed), saved.from);
       throw error;
     }
-    this.savedTo = saved.to;
+    this.point = saved.point;
     await this.dropSegments(saved.first);
     await replaceFile(join(this.directory, SCREEN_COPY_FILE), screen, { durable: false });
   }
@@ -78,6 +90,22 @@ export class PaneWriter {
 
   private pathOf(number: number): string {
     return join(this.directory, segmentName(number));
+  }
+
+  /** History without a screen file would look like damage, if a crash came before that was written. */
+  private async beginIfEmpty(saved: SavedTerminal, description: Description): Promise<void> {
+    const path = join(this.directory, SCREEN_FILE);
+    if (saved.from === saved.to || existsSync(path) || segmentsIn(this.directory).length) return;
+    const [line, nothing] = [saved.from, Buffer.alloc(0)];
+    const empty = {
+      size: saved.size,
+      first: line,
+      to: line,
+      screenLine: line,
+      screen: nothing,
+      durable: nothing,
+    };
+    await replaceFile(path, encodeScreen(empty, { ...description, status: null }, []));
   }
 
   /** One file at a time, so that a long history does not hold up other panes' echo. */
@@ -100,7 +128,8 @@ export class PaneWriter {
   /** Nothing is added to a file whose lines have all gone, so that cleared text goes with it. */
   private segmentFor(line: number, first: number): Segment {
     const last = this.segments.at(-1);
-    if (last && last.to === line && last.bytes < SEGMENT_BYTES && counts(last, first)) return last;
+    if (last && last.to === line && last.bytes < SEGMENT_BYTES && holdsLines(last, first))
+      return last;
     const number = (segmentsIn(this.directory).at(-1) ?? 0) + 1;
     const segment = { number, bytes: 0, from: line, to: line };
     this.segments.push(segment);
@@ -109,12 +138,12 @@ export class PaneWriter {
 
   private async undo({ number, bytes }: Segment, before: Segment[], first: number): Promise<void> {
     const was = before.find((segment) => segment.number === number);
-    if (!was || !counts(was, first)) await rm(this.pathOf(number), REMOVAL);
+    if (!was || !holdsLines(was, first)) await rm(this.pathOf(number), REMOVAL);
     else if (was.bytes < bytes) await truncate(this.pathOf(number), was.bytes);
   }
 
   private async dropSegments(first: number): Promise<void> {
-    this.segments = this.segments.filter((segment) => counts(segment, first));
+    this.segments = this.segments.filter((segment) => holdsLines(segment, first));
     const kept = new Set(this.segments.map(({ number }) => number));
     for (const number of segmentsIn(this.directory)) {
       if (!kept.has(number)) await rm(this.pathOf(number), REMOVAL);
@@ -122,22 +151,34 @@ export class PaneWriter {
   }
 }
 
-function counts({ from, to }: Segment, first: number): boolean {
+/** Whether any of a file's lines is still part of the pane. */
+function holdsLines({ from, to }: Segment, first: number): boolean {
   return to > Math.max(from, first);
 }
 
-/** After a failure, the true length of a file is in doubt. */
-function closed(segment: Segment): Segment {
+/** The same file, to which nothing more may be added. */
+function sealed(segment: Segment): Segment {
   return { ...segment, bytes: Infinity };
 }
 
 function encodeScreen(
-  { first, to, size, screen }: SavedTerminal,
+  {
+    first,
+    to,
+    size,
+    screen,
+    durable,
+    screenLine,
+  }: Omit<Changes, 'from' | 'history' | 'live' | 'point'>,
   description: Description,
+  segments: Segment[],
 ): Buffer {
   const body = encodeDescription({ ...description, size });
+  const files = Buffer.from(JSON.stringify(segments.map(({ number }) => number)));
   return Buffer.concat([
     encodeRecord({ kind: RecordKind.description, line: first, body }),
+    encodeRecord({ kind: RecordKind.files, line: 0, body: files }),
+    encodeRecord({ kind: RecordKind.durable, line: screenLine, body: durable }),
     encodeRecord({ kind: RecordKind.screen, line: to, body: screen }),
   ]);
 }

@@ -15,12 +15,22 @@ export const RecordKind = {
   description: 2,
   /** Everything after the history. The number is one past the last settled line's. */
   screen: 3,
+  /** The numbers of the history files that belong to this save, as a JSON array. */
+  files: 4,
+  /** What the terminal keeps besides its text: which lines are hidden, and the journal. The number is that of the screen's top line. */
+  durable: 5,
 } as const;
 
 export interface StoredRecord {
   kind: number;
   line: number;
   body: Buffer;
+}
+
+export interface UncheckedRecord {
+  line: number;
+  body: Buffer;
+  start: number;
 }
 
 function checksum(...parts: Buffer[]): Buffer {
@@ -53,18 +63,40 @@ export function decodeRecords(bytes: Buffer): { records: StoredRecord[]; damaged
   return { records, damaged: whole < bytes.length };
 }
 
-function recordAt(bytes: Buffer, start: number): StoredRecord | undefined {
+/** The record that starts at this offset, if it is whole. */
+export function recordAt(bytes: Buffer, start: number): StoredRecord | undefined {
   const bodyStart = start + HEADER_BYTES;
-  if (bodyStart > bytes.length) return undefined;
+  if (bodyStart > bytes.length || MARKER.compare(bytes, start, start + MARKER.length) !== 0) {
+    return undefined;
+  }
   const end = bodyStart + bytes.readUInt32BE(start + CHECKED_FROM + 7);
   // A wrong length would otherwise make us hash the rest of the file for each marker in it.
   if (end > bytes.length || bytes.subarray(bodyStart, end).includes(MARKER)) return undefined;
   const expected = bytes.subarray(start + MARKER.length, start + CHECKED_FROM);
   if (!checksum(bytes.subarray(start + CHECKED_FROM, end)).equals(expected)) return undefined;
+  return fieldsAt(bytes, start, end);
+}
+
+/**
+ * Goes from header to header without comparing checksums, which take most of the time. It stops at
+ * a record that does not fit. `recordAt(file, start)` checks one.
+ */
+export function uncheckedRecords(file: Buffer): UncheckedRecord[] {
+  const records: UncheckedRecord[] = [];
+  for (let start = 0, end; start + HEADER_BYTES <= file.length; start = end) {
+    end = start + HEADER_BYTES + file.readUInt32BE(start + CHECKED_FROM + 7);
+    if (end > file.length) break;
+    const { line, body } = fieldsAt(file, start, end);
+    records.push({ line, body, start });
+  }
+  return records;
+}
+
+function fieldsAt(bytes: Buffer, start: number, end: number): StoredRecord {
   return {
     kind: bytes.readUInt8(start + CHECKED_FROM),
     line: bytes.readUIntBE(start + CHECKED_FROM + 1, 6),
-    body: bytes.subarray(bodyStart, end),
+    body: bytes.subarray(start + HEADER_BYTES, end),
   };
 }
 

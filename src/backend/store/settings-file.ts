@@ -1,78 +1,144 @@
 import { existsSync, readFileSync } from 'node:fs';
-import * as v from 'valibot';
 import { messageOf } from '../../protocol/errors';
-import { DEFAULT_SETTINGS, type Settings, settingsSchema } from '../../protocol/pane';
+import {
+  DEFAULT_SETTINGS,
+  KEEP_MOST,
+  type Settings,
+  type SettingsChanges,
+  withChanges,
+} from '../../protocol/settings';
 import type { Log } from '../log';
-import { replaceFile, setAside } from './files';
+import { replaceFile } from './files';
+import {
+  type Mistake,
+  SETTING_NAMES,
+  type SettingName,
+  parseSettings,
+  withValue,
+} from './settings-text';
 
-/** A release raises this only if an older one must not write the file. To add a setting is no cause. */
+/** A release raises this only if an older one must not write the file. Adding a setting does not call for that. */
 const FORMAT = 1;
 
-const storedSchema = v.looseObject({ format: v.optional(v.number(), FORMAT) });
+const MISTAKE_WARNING = 'damaged:settings';
 
-/** The backend's settings on disk. */
+/** What happens while a setting's value is unknown. None of these deletes anything. */
+const SAFE_SIDES: Record<SettingName, { value: SettingsChanges; effect: string }> = {
+  'history.lines': { value: {}, effect: '"history.lines" has its default' },
+  'history.megabytes': { value: {}, effect: '"history.megabytes" has its default' },
+  persist: { value: { persist: false }, effect: 'history is neither saved nor erased' },
+  keepCleared: { value: { keepCleared: true }, effect: 'cleared history is kept' },
+  'keepFinished.days': { value: { keepFinished: KEEP_MOST }, effect: 'no finished pane is pruned' },
+  'keepFinished.count': {
+    value: { keepFinished: KEEP_MOST },
+    effect: 'no finished pane is pruned',
+  },
+};
+
+/** The backend's settings, and the file that holds them. */
 export class SettingsFile {
-  /** All that was read, so that a later release's settings outlive our writing the file. */
-  private stored: object = {};
-  /** Why the file must be left as it is, if it must. */
-  private untouchable: string | undefined;
+  /** What was read or has been set, without the safe sides. */
+  private known = DEFAULT_SETTINGS;
+  private mistakes: Mistake[] = [];
+  /** A later release wrote the file, so what cannot be read in it is no mistake of the user's. */
+  private isNewer = false;
+  /** The settings whose last write failed. The next write includes them. */
+  private unwritten: SettingName[] = [];
   private writing: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly path: string,
     private readonly log: Log,
-  ) {}
-
-  /** Each setting stands alone, so that a slip in another never turns `persist` back on. */
-  read(): Settings {
-    const settings = { ...DEFAULT_SETTINGS };
-    if (!existsSync(this.path)) return settings;
+  ) {
     try {
-      // The decoder drops the byte order mark that some editors write.
-      const text = new TextDecoder().decode(readFileSync(this.path));
-      const stored = v.parse(storedSchema, JSON.parse(text));
-      this.stored = stored;
-      const unusable = Object.entries(settingsSchema.entries).filter(([name, schema]) => {
-        const { success, output } = v.safeParse(schema, completed(name, stored[name]));
-        if (success) Object.assign(settings, { [name]: output });
-        return !success && name in stored;
-      });
-      if (stored.format > FORMAT) this.untouchable = `a newer Everpane wrote ${this.path}`;
-      else if (unusable.length > 0) this.damaged(unusable.map(([name]) => `"${name}"`).join(', '));
-    } catch {
-      this.damaged('every setting');
+      const { values, mistakes, format } = parseSettings(this.readText());
+      this.known = values.reduce(withChanges<Required<Settings>>, DEFAULT_SETTINGS);
+      this.mistakes = mistakes;
+      this.isNewer = Number(format) > FORMAT;
+    } catch (error) {
+      const message = messageOf(error);
+      this.mistakes = SETTING_NAMES.map((setting) => ({ setting, line: 1, message }));
     }
-    return settings;
+    this.warnOfMistakes();
   }
 
-  write(settings: Settings): Promise<void> {
+  /** The settings in force. */
+  get settings(): Required<Settings> {
+    return SETTING_NAMES.filter((name) => this.isUnknown(name))
+      .map((name) => SAFE_SIDES[name].value)
+      .reduce(withChanges<Required<Settings>>, this.known);
+  }
+
+  /** Whether the file may say something about this setting that cannot be read. */
+  isUnknown(name: SettingName): boolean {
+    return this.mistakes.some(({ setting }) => setting === name);
+  }
+
+  /** Takes effect at once, and settles when the file has been written. */
+  change(changes: SettingsChanges): Promise<void> {
+    const changed = SETTING_NAMES.filter((name) => {
+      const value = valueIn(changes, name);
+      return value !== undefined && (value !== valueIn(this.known, name) || this.isUnknown(name));
+    });
+    if (changed.length === 0) return this.writing;
+    this.known = withChanges(this.known, changes);
+    if (changed.some((name) => this.isUnknown(name))) {
+      this.mistakes = this.mistakes.filter(({ setting }) => !setting || !changed.includes(setting));
+      this.warnOfMistakes();
+    }
+    return this.write(changed);
+  }
+
+  async restoreIfDeleted(): Promise<void> {
+    if (!existsSync(this.path)) await this.write(SETTING_NAMES.filter((n) => !this.isUnknown(n)));
+  }
+
+  /** The decoder drops the byte order mark that some editors write. */
+  private readText(): string {
+    return existsSync(this.path) ? new TextDecoder().decode(readFileSync(this.path)) : '';
+  }
+
+  /** Edits the file as it is now, so that whatever someone has written in it since stays. */
+  private write(changed: SettingName[]): Promise<void> {
     return (this.writing = this.writing.then(async () => {
+      const names = [...new Set([...this.unwritten, ...changed])];
       try {
-        if (this.untouchable) throw new Error(this.untouchable);
-        const text = JSON.stringify({ ...this.stored, format: FORMAT, ...settings }, null, 2);
-        await replaceFile(this.path, Buffer.from(`${text}\n`));
+        let text = this.readText() || '{}\n';
+        const { format, editable } = parseSettings(text);
+        if (Number(format) > FORMAT) throw new Error(`a newer Everpane wrote ${this.path}`);
+        if (!editable) throw new Error(`${this.path} has a syntax error`);
+        text = withValue(text, 'format', FORMAT);
+        for (const name of names) text = withValue(text, name, valueIn(this.known, name));
+        await replaceFile(this.path, Buffer.from(text));
+        this.unwritten = [];
         this.log.resolve('settings');
       } catch (error) {
+        this.unwritten = names;
         const message = `The settings hold only until the backend stops: ${messageOf(error)}.`;
         this.log.warn('settings', message);
       }
     }));
   }
 
-  private damaged(what: string): void {
-    let fate = '';
-    try {
-      fate = ` It has been set aside in ${setAside(this.path)}.`;
-    } catch {
-      this.untouchable = `${this.path} is damaged, and cannot be set aside`;
-    }
-    const message = `${this.path} is damaged, so ${what} has its default.${fate}`;
-    this.log.warn('damaged:settings', message);
+  private warnOfMistakes(): void {
+    const unique = (parts: string[]): string[] => [...new Set(parts)];
+    const places = unique(this.mistakes.map(({ line, message }) => `line ${line}: ${message}`));
+    const effects = unique(
+      this.mistakes.flatMap(({ setting }) => (setting ? SAFE_SIDES[setting].effect : [])),
+    );
+    this.log.resolve(MISTAKE_WARNING);
+    if (places.length === 0 || this.isNewer) return;
+    this.log.warn(
+      MISTAKE_WARNING,
+      `${this.path}, ${places.join('; ')}. ` +
+        (effects.length > 0 ? `For now, ${effects.join(', and ')}. ` : '') +
+        'Correct the file, and run "everpane restart-backend".',
+    );
   }
 }
 
-/** Someone who edits the file by hand may give only one field of a setting. */
-function completed(name: string, value: unknown): unknown {
-  const usual = DEFAULT_SETTINGS[name as keyof Settings];
-  return typeof usual === 'object' && typeof value === 'object' ? { ...usual, ...value } : value;
+function valueIn(settings: SettingsChanges, name: SettingName): unknown {
+  return name
+    .split('.')
+    .reduce<unknown>((value, key) => (value as Record<string, unknown>)?.[key], settings);
 }

@@ -1,36 +1,49 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors';
-import type { Home } from '../../protocol/home';
-import type { Settings } from '../../protocol/pane';
-import { isOurs } from '../../protocol/privacy';
+import type { Home } from '../../host/state-directory';
+import type { Settings, SettingsChanges } from '../../protocol/settings';
+import { isOurs } from '../../host/privacy';
 import type { Log } from '../log';
 import type { Description } from './description';
+import { PaneDirectory } from './pane-directory';
 import { PaneReader } from './pane-reader';
-import { Saver, type SaverHost, type Source } from './saver';
+import { Saver, type SaverHost, type SaverSource } from './saver';
 import { SettingsFile } from './settings-file';
 
 /** All that the backend keeps on disk. No failure here stops a pane. */
 export class Store implements SaverHost {
-  settings: Settings;
+  settings: Required<Settings>;
   /** Called when the disk may have caught up with memory. */
   onSaved: () => void = () => {};
   private readonly savers = new Set<Saver>();
   private readonly failing = new Set<Saver>();
   private readonly settingsFile: SettingsFile;
   /** Panes whose description was damaged, and is to be written again. */
-  private readonly mended = new Set<string>();
+  private readonly needRewriting = new Set<string>();
+  /** Settles once every change of the settings so far has had its effect on the disk. */
+  private settled: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly home: Home,
     readonly log: Log,
   ) {
     this.settingsFile = new SettingsFile(home.settings, log);
-    this.settings = this.settingsFile.read();
+    this.settings = this.settingsFile.settings;
   }
 
   get persist(): boolean {
     return this.settings.persist;
+  }
+
+  get keepCleared(): boolean {
+    return this.settings.keepCleared;
+  }
+
+  /** False while the settings file has a mistake in `keepFinished`. */
+  get mayPrune(): boolean {
+    const names = ['keepFinished.days', 'keepFinished.count'] as const;
+    return !names.some((name) => this.settingsFile.isUnknown(name));
   }
 
   /** Whether the backend could exit now and lose nothing. */
@@ -45,40 +58,44 @@ export class Store implements SaverHost {
       .sort((a, b) => a.createdAt - b.createdAt);
   }
 
-  saverFor(id: string, source: Source): Saver {
+  saverFor(id: string, source: SaverSource): Saver {
     const saver = new Saver(this, join(this.home.panes, id), source);
     this.savers.add(saver);
-    if (this.mended.delete(id)) saver.touch('description', true);
+    if (this.needRewriting.delete(id)) saver.touch('description', true);
     return saver;
   }
 
   /** Erases the stored panes if `persist` is off. A crash may have cut that short the last time. */
   async withdrawIfOff(): Promise<void> {
-    if (!this.persist) await Promise.all([...this.savers].map((saver) => saver.withdraw()));
+    if (!this.erasesStoredPanes) return;
+    const savers = [...this.savers];
+    for (const saver of savers) saver.markUnsaved();
+    await this.track(inTurn(savers, (saver) => saver.moveToMemory()));
   }
 
   /** For when the state directory has been deleted, and made again. */
   async restoreSettings(): Promise<void> {
-    if (!existsSync(this.home.settings)) await this.settingsFile.write(this.settings);
+    await this.settingsFile.restoreIfDeleted();
   }
 
-  async configure(changes: Partial<Settings>): Promise<Settings> {
-    const before = this.settings;
-    const {
-      history = before.history,
-      persist = before.persist,
-      keepFinished = before.keepFinished,
-    } = changes;
-    const settings = { history, persist, keepFinished };
-    if (JSON.stringify(settings) === JSON.stringify(before)) return before;
-    this.settings = settings;
-    await this.settingsFile.write(settings);
-    if (persist !== before.persist) await (persist ? this.flush() : this.withdrawIfOff());
+  async configure(changes: SettingsChanges): Promise<Required<Settings>> {
+    const { persist: persisted, erasesStoredPanes: erased, keepCleared } = this;
+    const written = this.settingsFile.change(changes);
+    const settings = (this.settings = this.settingsFile.settings);
+    if (keepCleared && !this.keepCleared) for (const saver of this.savers) saver.forgetCleared();
+    // The file comes first, so that the next backend finishes whatever a crash cuts short.
+    await this.track(
+      written.then(async () => {
+        if (this.persist && !persisted) await inTurn([...this.savers], (saver) => saver.flush());
+        if (!erased) await this.withdrawIfOff();
+      }),
+    );
     return settings;
   }
 
+  /** Saves every pane now or, if `persist` has just been turned off, finishes erasing them. */
   async flush(): Promise<void> {
-    await Promise.all([...this.savers].map((saver) => saver.flush()));
+    await Promise.all([this.settled, ...[...this.savers].map((saver) => saver.flush())]);
   }
 
   saved(saver: Saver, error?: unknown): void {
@@ -86,10 +103,10 @@ export class Store implements SaverHost {
       if (this.failing.delete(saver) && this.failing.size === 0) this.log.resolve('disk');
     } else {
       this.failing.add(saver);
-      // Only the system's own messages are sure to quote no terminal content.
-      const systems = error instanceof Error && 'syscall' in error;
-      if (!systems) this.log.fault('save', error);
-      const cause = systems ? error.message : 'an internal fault';
+      // Only the operating system's messages are sure to hold no terminal content.
+      const fromSystem = error instanceof Error && 'syscall' in error;
+      if (!fromSystem) this.log.fault('save', error);
+      const cause = fromSystem ? error.message : 'an internal fault';
       this.log.warn(
         'disk',
         `Everpane cannot save history in ${this.home.root} (${cause}). ` +
@@ -102,6 +119,15 @@ export class Store implements SaverHost {
   erased(saver: Saver): void {
     this.savers.delete(saver);
     this.saved(saver);
+  }
+
+  private track(work: Promise<void>): Promise<void> {
+    this.settled = Promise.allSettled([this.settled, work]).then(() => {});
+    return work;
+  }
+
+  private get erasesStoredPanes(): boolean {
+    return !this.persist && !this.settingsFile.isUnknown('persist');
   }
 
   private storedIds(): string[] {
@@ -117,11 +143,10 @@ export class Store implements SaverHost {
 
   private describe(id: string): Description | undefined {
     try {
-      const directory = join(this.home.panes, id);
-      if (!isOurs(lstatSync(directory))) throw new Error('it belongs to another user');
-      const reader = new PaneReader(directory, this.log);
-      const description = reader.description();
-      if (reader.foundDamage) this.mended.add(id);
+      const directory = new PaneDirectory(join(this.home.panes, id), this.log);
+      if (!isOurs(lstatSync(directory.path))) throw new Error('it belongs to another user');
+      const description = new PaneReader(directory).description();
+      if (directory.foundDamage) this.needRewriting.add(id);
       return description;
     } catch (error) {
       this.log.warn(
@@ -131,4 +156,9 @@ export class Store implements SaverHost {
       return undefined;
     }
   }
+}
+
+/** One pane at a time, so that work on hundreds of them holds up no other. */
+async function inTurn(savers: Saver[], work: (saver: Saver) => Promise<void>): Promise<void> {
+  for (const saver of savers) await work(saver);
 }

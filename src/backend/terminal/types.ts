@@ -1,3 +1,5 @@
+import type { JournalCommand } from '../../protocol/methods';
+import type { Progress } from '../../protocol/pane';
 import type {
   Appearance,
   HistoryLimits,
@@ -6,11 +8,53 @@ import type {
   TextRange,
 } from '../../protocol/terminal';
 
+export interface CommandOutput {
+  text: Buffer;
+  /** Some of it is no longer held. */
+  truncated: boolean;
+}
+
+/** A place in a pane's text: a line's number, and a count of UTF-8 bytes into that line. */
+export interface TextPosition {
+  line: number;
+  byte: number;
+}
+
+/** One command that a shell with marks has run. */
+export interface JournalEntry extends Omit<JournalCommand, 'pane'> {
+  /** Where its output lies. It has no end while it runs. */
+  start: TextPosition;
+  end: TextPosition | null;
+  /** Some of its output was erased, or printed over while it was on the screen. */
+  overwritten: boolean;
+  /** The line in which it ended, if that has no line end. bash draws its prompt over such a line. */
+  lastLine?: string;
+}
+
+/** The modes that decide how a key or a paste is encoded. */
+export interface InputModes {
+  applicationCursor: boolean;
+  applicationKeypad: boolean;
+  bracketedPaste: boolean;
+  /** LNM: Enter sends CR LF. */
+  newline: boolean;
+  kittyFlags: number;
+  modifyOtherKeys: number;
+}
+
+export interface ReadOptions {
+  /** Also the lines that a program has cleared. */
+  all?: boolean;
+}
+
 export type TerminalEvent =
   | { type: 'title' }
   | { type: 'cwd' }
   | { type: 'bell' }
-  /** OSC 9 or OSC 777. Progress reports, which share OSC 9, are not notifications. */
+  | { type: 'progress' }
+  /** A program wants to read the clipboard. A client's terminal that is sent `query` answers as input. */
+  | { type: 'clipboardRead'; query: string }
+  /** OSC 9, 99 or 777. Progress reports, which share OSC 9, are not notifications. */
   | { type: 'notification'; message: string }
   | { type: 'prompt' }
   | { type: 'commandStarted' }
@@ -19,14 +63,14 @@ export type TerminalEvent =
       commandLine: string | undefined;
       exitCode: number | undefined;
       /** Just what the command printed, as text. It is valid only during the event. */
-      output(): { text: Buffer; truncated: boolean };
+      output(): CommandOutput;
     };
 
 /** Each call is made synchronously, from inside `write`. */
 export interface TerminalListener {
   /**
    * Gated output, which ends on a boundary, is valid UTF-8 and may be kept. It comes before the
-   * screen parses it, so that echo waits for nothing and `checkpoint()` is the state before it.
+   * screen parses it, so that echo waits for nothing and `clientPosition()` is the state before it.
    */
   output(chunk: Buffer): void;
   /** The answer to a query, for the program's input. */
@@ -34,13 +78,25 @@ export interface TerminalListener {
   event(event: TerminalEvent): void;
 }
 
-/** What a client's terminal holds after seeing the stream up to some chunk. Cheap to take. */
-export type Checkpoint = object;
+/**
+ * What a client's terminal holds after seeing the stream up to some chunk. Cheap to take.
+ */
+export type ClientPosition = object;
+
+/**
+ * How much of the history a holder of saves has. `{ line, resizes: 0 }` is always a safe way to say
+ * "the lines before this one".
+ */
+export interface SavePoint {
+  line: number;
+  /** How many resizes there had been since the terminal was made. */
+  resizes: number;
+}
 
 /** A pane's terminal as plain escape sequences, so that any later release can read it. */
 export interface SavedTerminal {
   size: Size;
-  /** The oldest line still held. Stored lines before it were trimmed or cleared, and must go. */
+  /** The oldest line held, hidden or not. Stored lines before it were trimmed or erased, and must go. */
   first: number;
   /**
    * The number of the first line in `history`, which replaces any stored lines from there on. It is
@@ -51,9 +107,22 @@ export interface SavedTerminal {
   history: Buffer[];
   /** One past the last line in `history`: the `from` of the next save. */
   to: number;
-  /** Everything after line `to`: newer lines, both screens and the modes. */
+  /** Everything from line `to` on: all of an unfinished line, both screens and the modes. */
   screen: Buffer;
+  /** Opaque state to store beside the screen: the floor and the journal. Release 0.1.0 had none. */
+  durable?: Buffer;
 }
+
+export interface TerminalSave extends SavedTerminal {
+  durable: Buffer;
+  /** Opaque state that makes a restore exact even inside a sequence. It must not go on disk. */
+  live: Buffer;
+  /** What to pass to the next `save`. */
+  point: SavePoint;
+}
+
+/** A save, or several put together, whose history may start later than it once did. */
+export type RestorableTerminal = Omit<SavedTerminal, 'first'> & { live?: Buffer };
 
 /** One pane's screen and history. It does no I/O, and owns no timer. */
 export interface TerminalModel {
@@ -64,16 +133,40 @@ export interface TerminalModel {
   readonly phase: ShellPhase;
   /** The running command exactly as typed, if the shell reported it. */
   readonly commandLine: string | undefined;
-  /** Whether a whole prompt is showing, and if so whether anything stands after it. */
-  readonly promptLine: 'none' | 'empty' | 'typed';
+  /**
+   * Whether a whole prompt is showing, and if so whether anything stands after it. That is not known
+   * on the alternate screen, where a program that is killed leaves its shell.
+   */
+  readonly promptLine: 'none' | 'empty' | 'typed' | 'onAlternate';
   readonly bracketedPaste: boolean;
+  readonly inputModes: InputModes;
+  readonly progress: Progress | undefined;
+  /** A snapshot would draw images, so a client that has just become able to show them needs one. */
+  readonly hasImages: boolean;
+  /** The same as `textRange().screen`, and cheap enough to read after every write. */
+  readonly screenLine: number;
+  /** The number of the line that the normal screen's cursor is on. */
+  readonly cursorLine: number;
+  /** The index that the journal will give the next command. */
+  readonly nextCommandIndex: number;
 
-  /** Gates and parses raw output before it returns. The caller may then reuse `data`. */
-  write(data: Buffer): void;
+  /**
+   * Gates and parses raw output before it returns. The caller may then reuse `data`. `at` is when
+   * the program printed it, in milliseconds since 1970.
+   */
+  write(data: Buffer, at?: number): void;
+  /** Like `write`, but it stops after some milliseconds of costly sequences. Returns the bytes taken. */
+  writeSome(data: Buffer, at?: number): number;
   resize(size: Size): void;
+  /** It may reply, to a program that has asked to be told of a new theme. */
   setAppearance(appearance: Appearance): void;
   setHistoryLimits(limits: HistoryLimits): void;
-  /** Does what the editor's Clear does, by way of `output`, and forgets the history. */
+  /** Whether a program's clear only hides the history. Turning it off erases what is hidden. */
+  setKeepCleared(keep: boolean): void;
+  /**
+   * Does what the editor's Clear does, by way of `output`, and erases the history and the journal.
+   * On the alternate screen it clears only that screen, as the editor does.
+   */
   clear(): void;
   /** Readies the terminal for another program: normal screen, default modes, divider lines. */
   startOver(divider: string): void;
@@ -84,26 +177,41 @@ export interface TerminalModel {
    * unless a single sequence is longer.
    */
   snapshot(lines: number): Buffer[];
-  checkpoint(): Checkpoint;
+  clientPosition(): ClientPosition;
   /**
    * Brings a terminal from `since` to now without resetting it: at most `lines` of the history
-   * that it missed, then a repaint. From the current checkpoint it is a plain repaint. After a
+   * that it missed, then a repaint. From the current position it is a plain repaint. After a
    * resize its scrollback is replaced, since it has moved rows there by itself, unless it is a
    * `complete` reader, which must not be sent old lines again.
    */
-  catchUp(since: Checkpoint, lines: number, complete?: boolean): Buffer[];
+  catchUp(since: ClientPosition, lines: number, complete?: boolean): Buffer[];
   /** Paints the part of the screen around the cursor, and the modes, on a terminal of any size. */
   fitted(size: Size): Buffer[];
 
-  textRange(): TextRange;
+  textRange(options?: ReadOptions): TextRange;
   /** Lines `from` to `to` as UTF-8, each ended by a line feed, stopping soon after `maxBytes`. */
-  text(from: number, to: number, maxBytes: number): { from: number; next: number; data: Buffer };
+  text(
+    from: number,
+    to: number,
+    maxBytes: number,
+    options?: ReadOptions,
+  ): { from: number; next: number; data: Buffer };
   /** The visible screen in the same form, without trailing empty lines. */
   screenText(): Buffer;
 
-  /** History from line `from` on, or from the oldest line if that has gone, and the screen. */
-  save(from: number): SavedTerminal;
+  /** Whole lines of the history in their stored form, hidden ones too. `plainText` reads them. */
+  encodedLines(from: number, maxBytes: number): { from: number; next: number; data: Buffer[] };
+
+  /** The journal, oldest first. */
+  commands(): JournalEntry[];
+  /** What a command printed, or has printed so far, also if a program has cleared it since. */
+  commandOutput(index: number): CommandOutput | undefined;
+
+  /** The history since a point, or since a line, and all else. It changes nothing. */
+  save(since?: SavePoint | number): TerminalSave;
+  /** Loads whole stored lines into a new terminal. Each call, and then `restore`, goes on from the last. */
+  preloadHistory(from: number, lines: Buffer[]): void;
   /** Loads a save into a new terminal, keeping its line numbers. The listener hears nothing. */
-  restore(saved: Omit<SavedTerminal, 'first'>): void;
+  restore(saved: RestorableTerminal): void;
   dispose(): void;
 }

@@ -14,6 +14,7 @@ const TOKEN = new RegExp(
     /\x1b\[20(?<paste>[01])~/,
     /\x1b\[(?<key>\d+)(?::\d*(?::(?<base>\d+))?)?;(?<held>\d+)(?::(?<event>\d))?(?:;[\d:]*)?u/, // kitty
     /\x1b\[27;(?<otherHeld>\d+);(?<otherKey>\d+)~/, // modifyOtherKeys
+    /\x1b\[\d*;\d*;(?<character>\d*);(?<down>\d*)(?:;\d*){0,2}_/, // win32-input-mode
     /[\0-\x1f]/,
   ]
     .map(({ source }) => source)
@@ -80,6 +81,8 @@ export class DetachKey {
 
   private isKey({ 0: token, groups = {} }: RegExpMatchArray): boolean {
     if (token.length === 1) return token.charCodeAt(0) === (this.code & 0x1f);
+    if (groups.down !== undefined)
+      return groups.down === '1' && Number(groups.character) === (this.code & 0x1f);
     const key = Number(groups.key ?? groups.otherKey);
     const held = Number(groups.held ?? groups.otherHeld) - 1;
     // A layout without Latin letters is matched by the key's place on the keyboard.

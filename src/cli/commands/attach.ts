@@ -1,24 +1,24 @@
 import { type Command, Option } from 'commander';
-import { type Client, type ErrorCode, EverpaneError, type Pane } from '../../client';
-import { enclosingPane } from '../../client/program';
-import { codeOf } from '../../protocol/errors';
+import type { Client, Pane } from '../../client';
+import { EverpaneError } from '../../protocol/errors';
 import { LIMITS } from '../../protocol/limits';
-import { describeExit, shellStatus } from '../../protocol/signals';
 import { DEFAULT_HISTORY } from '../../protocol/terminal';
 import { PANE_HELP, examples, wholeNumberFrom } from '../arguments';
-import { choose } from '../attach/choose';
+import { attachPane, findOrStart } from '../attach/attach-pane';
+import { choosePane } from '../attach/choose-pane';
 import { parseDetachKey } from '../attach/detach-key';
-import { withoutLoops } from '../attach/loops';
-import { terminalSize } from '../attach/raw-terminal';
-import { type Departure, type VisitOptions, agentLink, visit } from '../attach/visit';
-import { EXIT } from '../exit';
-import { note } from '../output';
-import { resolveDot, withClient } from '../session';
+import { paneShowingThis } from '../attach/loop-guard';
+import { attachWithMenu } from '../attach/menu-loop';
+import type { ShowOptions } from '../attach/show-pane';
+import { EXIT } from '../exit-status';
+import { note, noteRisks } from '../output';
+import { findPane, withClient } from '../with-client';
 
 const DETACH_KEY = 'ctrl+\\';
 
-interface Options extends VisitOptions {
-  create: boolean;
+interface Options extends ShowOptions {
+  create?: boolean;
+  menu?: boolean;
 }
 
 export function attachCommand(cli: Command): void {
@@ -26,6 +26,7 @@ export function attachCommand(cli: Command): void {
     .command('attach')
     .description('show a pane in this terminal, and type into it; Ctrl+\\ detaches')
     .argument('[PANE]', `${PANE_HELP} (default: choose from a list)`)
+    .option('--menu', 'open on a live list of the panes, and return to it on detaching')
     .option('--view', "only watch: never type, and never change the pane's size")
     .option('--create', 'start your shell if PANE is missing or has finished')
     .addOption(
@@ -43,7 +44,7 @@ export function attachCommand(cli: Command): void {
     .addHelpText(
       'after',
       examples(
-        'everpane attach',
+        'everpane attach --menu',
         'everpane attach work --create',
         "everpane attach web --view --detach-key 'ctrl+]'",
       ),
@@ -55,7 +56,7 @@ export function attachCommand(cli: Command): void {
           'Attaching needs a terminal. Over SSH use "ssh -t"; in a script use "read" and "send".',
         );
       }
-      await withClient((client) => attach(client, reference, options));
+      await withClient((client) => attach(client, reference, options), { reconnect: true });
     });
 }
 
@@ -64,57 +65,23 @@ async function attach(
   reference: string | undefined,
   options: Options,
 ): Promise<void> {
-  const pane = await (options.create ? findOrStart(client, reference) : find(client, reference));
+  let pane: Pane | undefined;
+  if (options.create) {
+    pane = await findOrStart(client, reference);
+    await noteRisks(client);
+  } else if (reference !== undefined) {
+    pane = await findPane(client, reference);
+  }
+  if (options.menu) return attachWithMenu(client, pane, options);
+  pane ??= await askForPane(client);
   if (!pane) return void (process.exitCode = EXIT.error);
-  const { departure, lostInput, stalled } = await withoutLoops(client, pane.id, () =>
-    visit(pane, options),
-  );
-  const { status, message } = outcome(departure, pane.id);
-  if (stalled || departure.type === 'signal') process.exit(status);
-  if (lostInput) note(`Some input was not delivered. ${lostInput}`);
+  const { status, message } = await attachPane(client, pane, options);
   note(message);
   process.exitCode = status;
 }
 
-async function find(client: Client, reference: string | undefined): Promise<Pane | undefined> {
-  if (reference !== undefined) return client.find(resolveDot(client, reference));
-  const here = enclosingPane(client.home);
-  const choice = await choose((await client.list()).filter(({ id }) => id !== here));
+async function askForPane(client: Client): Promise<Pane | undefined> {
+  const here = await paneShowingThis(client);
+  const choice = await choosePane((await client.list()).filter(({ id }) => id !== here));
   return choice === 'new' ? findOrStart(client, undefined) : choice && client.pane(choice.id);
-}
-
-async function findOrStart(client: Client, name: string | undefined): Promise<Pane> {
-  const here = { size: terminalSize(), links: agentLink() };
-  if (name === undefined) return client.spawn(here);
-  const reference = resolveDot(client, name);
-  const found = await client.find(reference).catch(unless('PaneNotFound'));
-  // Another terminal may be doing the same at this moment, and get there first.
-  if (!found && reference === name) {
-    const made = await client.spawn({ ...here, name, uniqueName: true }).catch(unless('NameTaken'));
-    if (made) return made;
-  }
-  const pane = found ?? (await client.find(reference));
-  if ((await pane.info()).state !== 'running') await pane.revive(here).catch(unless('PaneRunning'));
-  return pane;
-}
-
-function unless(code: ErrorCode): (error: unknown) => undefined {
-  return (error) => {
-    if (codeOf(error) !== code) throw error;
-    return undefined;
-  };
-}
-
-function outcome(departure: Departure, id: string): { status: number; message: string } {
-  if (departure.type === 'detach') return { status: 0, message: `Detached from pane ${id}.` };
-  if (departure.type === 'signal') {
-    return { status: shellStatus({ exitCode: null, signal: departure.signal }), message: '' };
-  }
-  const message = {
-    exited: `The program in pane ${id} ${describeExit(departure)}.`,
-    closed: `Pane ${id} has been closed.`,
-    lost: `Pane ${id} was lost when its backend stopped. "everpane revive ${id}" starts a shell in it.`,
-    failed: `The backend could not go on showing pane ${id}. Attach again.`,
-  }[departure.reason];
-  return { status: shellStatus(departure), message };
 }

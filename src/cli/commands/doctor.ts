@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { diagnose, formatDiagnostics } from '../../client';
 import { examples } from '../arguments';
-import { EXIT } from '../exit';
+import { EXIT } from '../exit-status';
 import { jsonLine, print } from '../output';
 
 export function doctorCommand(cli: Command): void {

@@ -1,19 +1,21 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import { type Client, EverpaneError } from '../../client';
-import { codeOf, messageOf } from '../../protocol/errors';
-import { resolvePath } from '../../protocol/home';
+import type { Command } from 'commander';
+import type { Client } from '../../client';
+import { EverpaneError, codeOf, messageOf } from '../../protocol/errors';
+import { resolvePath } from '../../host/state-directory';
 import { LIMITS } from '../../protocol/limits';
 import { DEFAULT_SIZE } from '../../protocol/terminal';
-import { examples, side, variables, wholeNumberFrom } from '../arguments';
-import { note, print } from '../output';
-import { withClient } from '../session';
+import { agentLink } from '../agent-link';
+import { examples, paneName, side, variables, wholeNumberFrom } from '../arguments';
+import { noteNamesakes, noteRisks, print } from '../output';
+import { withClient } from '../with-client';
 
 interface Options {
   name?: string;
+  ensure?: boolean;
   cwd?: string;
   env?: Record<string, string>;
-  cols: number;
-  rows: number;
+  cols?: number;
+  rows?: number;
   historyLines?: number;
 }
 
@@ -24,10 +26,14 @@ export function newCommand(cli: Command): void {
     .usage('[options] [-- PROGRAM ARG...]')
     .argument('[PROGRAM...]', 'run as given, with no shell (default: your shell)')
     .option('--name <N>', 'a name to use in place of the id', paneName)
+    .option(
+      '--ensure',
+      'with --name, start nothing if that pane is running, and reuse a finished one',
+    )
     .option('--cwd <DIR>', 'where it starts (default: here)')
     .option('--env <K=V>', 'set a variable; may be repeated', variables)
-    .option('--cols <N>', 'its width', side, DEFAULT_SIZE.cols)
-    .option('--rows <N>', 'its height', side, DEFAULT_SIZE.rows)
+    .option('--cols <N>', `its width (default: ${DEFAULT_SIZE.cols})`, side)
+    .option('--rows <N>', `its height (default: ${DEFAULT_SIZE.rows})`, side)
     .option('--history-lines <N>', 'how much it remembers', wholeNumberFrom(0, LIMITS.historyLines))
     .passThroughOptions()
     .addHelpText(
@@ -35,32 +41,45 @@ export function newCommand(cli: Command): void {
       examples(
         'everpane new --name work',
         'everpane new --name web --cwd ~/site --env PORT=8080 -- npm start',
+        'everpane new --ensure --name db -- docker compose up',
       ),
     )
-    .action(([program, ...args]: string[], { name, cwd, env, cols, rows, historyLines }: Options) =>
-      withClient(async (client) => {
-        const pane = await client
-          .spawn({
-            program: program?.startsWith('~/') ? resolvePath(program) : program,
-            args: args.length > 0 ? args : undefined,
-            size: { cols, rows },
-            history: { lines: historyLines },
-            name,
-            cwd,
-            env,
-          })
-          .catch((error: unknown) => {
-            throw withAdvice(error, program);
-          });
-        await print(`${pane.id}\n`);
-        if (name !== undefined) await noteNamesakes(client, name);
-      }),
-    );
+    .action((words: string[], options: Options, command: Command) => {
+      if (options.ensure && options.name === undefined)
+        command.error("error: option '--ensure' needs '--name'");
+      return withClient((client) => start(client, words, options));
+    });
 }
 
-function paneName(text: string): string {
-  if (text !== '.') return text;
-  throw new InvalidArgumentError('It stands for the pane that a command runs in.');
+async function start(
+  client: Client,
+  [program, ...args]: string[],
+  options: Options,
+): Promise<void> {
+  const { name, ensure, cwd, env, cols, rows, historyLines } = options;
+  const agent = agentLink();
+  const pane = await client
+    .spawn({
+      program: program?.startsWith('~/') ? resolvePath(program) : program,
+      args: args.length > 0 ? args : undefined,
+      // With neither, a finished pane that is started again keeps its size.
+      size:
+        cols || rows
+          ? { cols: cols ?? DEFAULT_SIZE.cols, rows: rows ?? DEFAULT_SIZE.rows }
+          : undefined,
+      history: { lines: historyLines },
+      name,
+      ensure,
+      cwd,
+      env: { ...agent.env, ...env },
+      links: agent.links,
+    })
+    .catch((error: unknown) => {
+      throw withAdvice(error, program);
+    });
+  await print(`${pane.id}\n`);
+  if (name !== undefined) await noteNamesakes(client, name);
+  await noteRisks(client);
 }
 
 /** A command line given as one word, or with `NAME=VALUE` before it, was meant for a shell. */
@@ -68,11 +87,4 @@ function withAdvice(error: unknown, program = ''): unknown {
   if (codeOf(error) !== 'ProgramNotFound' || !/^[^/\\]*[\s=]/.test(program)) return error;
   const advice = "No shell reads it. For a command line, use: -- sh -c 'COMMAND'";
   return new EverpaneError('ProgramNotFound', `${messageOf(error)} ${advice}`);
-}
-
-/** A finished pane keeps its name, so starting the same job again makes that name ambiguous. */
-async function noteNamesakes(client: Client, name: string): Promise<void> {
-  await client.find(name).catch((error: unknown) => {
-    if (codeOf(error) === 'AmbiguousName') note(messageOf(error));
-  });
 }

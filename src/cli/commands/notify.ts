@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examples } from '../arguments';
-import { withPane } from '../session';
+import { withPane } from '../with-client';
 
 export function notifyCommand(cli: Command): void {
   cli

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { PANE_HELP, examples, side } from '../arguments';
-import { withPane } from '../session';
+import { withPane } from '../with-client';
 
 export function resizeCommand(cli: Command): void {
   cli

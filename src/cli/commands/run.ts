@@ -1,9 +1,15 @@
 import type { Command } from 'commander';
-import { portableWord, powerShellString } from '../../protocol/quoting';
-import { PANE_HELP, examples, timeout } from '../arguments';
-import { EXIT } from '../exit';
-import { note, print } from '../output';
-import { withPane, withTimeout } from '../session';
+import type { Pane } from '../../client';
+import { PANE_HELP, examples, seconds } from '../arguments';
+import { EXIT } from '../exit-status';
+import { note, print, printOutput } from '../output';
+import { withTimeout } from '../timeout';
+import { withPane } from '../with-client';
+
+interface Options {
+  timeout?: number;
+  stream?: boolean;
+}
 
 export function runCommand(cli: Command): void {
   cli
@@ -15,36 +21,35 @@ export function runCommand(cli: Command): void {
     .option(
       '--timeout <SECONDS>',
       'give up with status 124, and leave the command running',
-      timeout,
+      seconds,
     )
+    .option('--stream', 'print the output as it comes')
     .addHelpText(
       'after',
       examples(
         'everpane run work -- git status --short',
         "everpane run work --timeout 60 -- 'make | tail -1'",
+        'everpane run work --stream -- npm test',
       ),
     )
-    .action((reference: string, words: string[], options: { timeout?: number }) =>
-      withPane(reference, (pane) =>
-        withTimeout(options.timeout, async (signal) => {
-          const line = commandLine(words, (await pane.info()).foreground ?? '');
-          const { output, exitCode, truncated } = await pane.run(line, { signal });
-          // The status comes first, since a reader that leaves early ends this process.
-          process.exitCode = exitCode ?? EXIT.error;
-          await print(output);
-          if (truncated)
-            note('The start of the output is missing: it was cleared, or outgrew the history.');
-          if (exitCode === null) note('The shell reported no exit status.');
-        }),
-      ),
+    .action((reference: string, words: string[], options: Options) =>
+      withPane(reference, (pane) => runWithTimeout(pane, words, options), { reconnect: true }),
     );
 }
 
-function commandLine(words: string[], shell: string): string {
-  if (words.length === 1) return words.join();
-  if (!/^(pwsh|powershell)/i.test(shell)) return words.map(portableWord).join(' ');
-  // PowerShell takes a quoted `-Name` for a value.
-  const quoted = (word: string): string =>
-    /^(-[a-z]+|\w+)$/i.test(word) ? word : powerShellString(word);
-  return `& ${words.map(quoted).join(' ')}`;
+function runWithTimeout(pane: Pane, words: string[], { timeout, stream }: Options): Promise<void> {
+  const run = async (signal: AbortSignal | undefined): Promise<void> => {
+    const command = words.length === 1 ? words[0]! : words;
+    const onOutput = stream ? printOutput : undefined;
+    const { output, exitCode, truncated } = await pane.run(command, { signal, onOutput });
+    // The status comes first, since a reader that leaves early ends this process.
+    process.exitCode = exitCode ?? EXIT.error;
+    if (!stream) await print(output);
+    if (truncated && !stream)
+      note('The start of the output is missing: it was cleared, or outgrew the history.');
+    if (exitCode === null) note('The shell reported no exit status.');
+  };
+  return withTimeout(timeout, run, () =>
+    note('The time ran out. The command was not stopped, and "everpane read" shows its output.'),
+  );
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examples } from '../arguments';
-import { withRunningBackend } from '../session';
+import { withRunningBackend } from '../with-client';
 
 export function shutdownCommand(cli: Command): void {
   cli

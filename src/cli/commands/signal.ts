@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { SignalOptions } from '../../client';
-import { parseSignal } from '../../protocol/signals';
+import { parseSignal } from '../../host/processes/signals';
 import { PANE_HELP, examples } from '../arguments';
-import { withPane } from '../session';
+import { withPane } from '../with-client';
 
 export function signalCommand(cli: Command): void {
   cli

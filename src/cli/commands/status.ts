@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { examples } from '../arguments';
 import { jsonLine, note, print } from '../output';
-import { withRunningBackend } from '../session';
+import { withRunningBackend } from '../with-client';
 import { table } from '../table';
 
 export function statusCommand(cli: Command): void {
@@ -12,14 +12,27 @@ export function statusCommand(cli: Command): void {
     .addHelpText('after', examples('everpane status --json | jq .livePanes'))
     .action(async ({ json }: { json?: boolean }) => {
       const status = await withRunningBackend((client) => client.status());
-      const { pid = null, build, socket = null, livePanes = 0, warnings = [] } = status ?? {};
+      const {
+        pid = null,
+        keeperPid = null,
+        build,
+        socket = null,
+        livePanes = 0,
+        warnings = [],
+      } = status ?? {};
       if (json) {
         const version = build?.version ?? null;
-        await print(jsonLine({ running: status !== undefined, pid, version, socket, livePanes }));
+        await print(
+          jsonLine({ running: status !== undefined, pid, keeperPid, version, socket, livePanes }),
+        );
       } else if (status) {
         await print(
           table([
             ['Backend', `running, pid ${status.pid}`],
+            [
+              'Keeper',
+              keeperPid ? `running, pid ${keeperPid}` : 'none, so panes end with this backend',
+            ],
             ['Version', status.build.version],
             ['Socket', status.socket],
             ['Panes', `${status.livePanes} running, ${status.finishedPanes} finished`],

@@ -1,14 +1,21 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { Pane } from '../../client';
 import { parsePattern } from '../../client/pattern';
-import { shellStatus } from '../../protocol/signals';
-import { PANE_HELP, examples, timeout } from '../arguments';
+import { printable } from '../../common/text';
+import { shellStatus } from '../../host/processes/signals';
+import { PANE_HELP, examples, seconds } from '../arguments';
 import { print } from '../output';
-import { withPane, withTimeout } from '../session';
+import { withTimeout } from '../timeout';
+import { withPane } from '../with-client';
 
 interface Options {
   timeout?: number;
   for?: RegExp;
   screen?: boolean;
+  new?: boolean;
+  idle?: number;
+  prompt?: boolean;
+  attention?: boolean;
 }
 
 export function waitCommand(cli: Command): void {
@@ -20,28 +27,53 @@ export function waitCommand(cli: Command): void {
       parsePattern(text),
     )
     .option('--screen', 'with --for, pass over what is already in the history')
-    .option('--timeout <SECONDS>', 'give up with status 124', timeout)
+    .addOption(
+      new Option('--new', 'with --for, pass over all that is already there').conflicts('screen'),
+    )
+    .addOption(
+      new Option('--idle <SECONDS>', 'wait until there has been no output for this long')
+        .argParser(seconds)
+        .conflicts('for'),
+    )
+    .addOption(
+      new Option('--prompt', 'wait until the shell is at its prompt').conflicts(['for', 'idle']),
+    )
+    .addOption(
+      new Option('--attention', 'wait until the pane is marked, and print why').conflicts([
+        'for',
+        'idle',
+        'prompt',
+      ]),
+    )
+    .option('--timeout <SECONDS>', 'give up with status 124', seconds)
     .addHelpText(
       'after',
       examples(
         'everpane wait build && echo done',
         "everpane wait web --for 'Listening on \\d+' --timeout 30",
+        'everpane wait agent --attention',
       ),
     )
-    .hook('preAction', (command) => {
-      const options = command.opts<Options>();
-      if (options.screen && !options.for) command.error("error: option '--screen' needs '--for'");
-    })
-    .action((reference: string, options: Options) =>
-      withPane(reference, (pane) =>
-        withTimeout(options.timeout, async (signal) => {
-          if (options.for) {
-            const from = options.screen ? 'screen' : 'history';
-            await print(`${await pane.waitFor(options.for, { from, signal })}\n`);
-          } else {
-            process.exitCode = shellStatus(await pane.wait({ signal }));
-          }
-        }),
-      ),
-    );
+    .action((reference: string, options: Options, command: Command) => {
+      for (const flag of ['screen', 'new'] as const)
+        if (options[flag] && !options.for) command.error(`error: option '--${flag}' needs '--for'`);
+      const work = (pane: Pane): Promise<void> =>
+        withTimeout(options.timeout, (signal) => wait(pane, options, signal));
+      return withPane(reference, work, { reconnect: true });
+    });
+}
+
+async function wait(pane: Pane, options: Options, signal: AbortSignal | undefined): Promise<void> {
+  if (options.for) {
+    const from = options.new ? 'now' : options.screen ? 'screen' : 'history';
+    await print(`${await pane.waitFor(options.for, { from, signal })}\n`);
+  } else if (options.idle !== undefined) {
+    await pane.waitForIdle(options.idle, { signal });
+  } else if (options.prompt) {
+    await pane.waitForPrompt({ signal });
+  } else if (options.attention) {
+    await print(`${printable((await pane.waitForAttention({ signal })).message)}\n`);
+  } else {
+    process.exitCode = shellStatus(await pane.wait({ signal }));
+  }
 }

@@ -1,18 +1,23 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { readCrashes } from '../../host/crash-history';
 import { isNewer } from '../../protocol/handshake';
-import { systemdPeril } from '../../protocol/systemd';
 import type { Check, Finding } from './types';
 
-const RESTART =
+const STOP =
   'run "everpane shutdown --force". That ends the programs, and their panes can be revived.';
+
+const RESTART = 'run "everpane restart-backend". The programs keep running.';
+
+/** Older crashes say little about the backend of today. */
+const CRASHES_SHOWN_MS = 30 * 24 * 60 * 60 * 1000;
 
 export const checkBackend: Check = ({ backend, home }) => {
   const subject = 'backend';
   if (backend.kind === 'none') {
     return [{ subject, level: 'ok', message: 'None is running. One starts when it is needed.' }];
   }
-  const { pid, socket } = backend.endpoint;
+  const { socket, backendPid: pid = backend.endpoint.pid } = backend.endpoint;
   if (backend.kind === 'answering') {
     const { build, livePanes, finishedPanes } = backend.status;
     const message = `Version ${build.version}, pid ${pid}. Panes: ${livePanes} running, ${finishedPanes} finished.`;
@@ -21,9 +26,9 @@ export const checkBackend: Check = ({ backend, home }) => {
   const problem = (message: string, remedy: string): Finding[] => [
     { subject, level: 'problem', message, remedy },
   ];
-  const lastResort =
-    `As a last resort, end process ${pid}: ` +
-    'its programs end with it, and their panes can be revived.';
+  const lastResort = backend.endpoint.keeperSocket
+    ? `If that does not help, ${RESTART}`
+    : `As a last resort, end process ${pid}: its programs end with it, and their panes can be revived.`;
   if (backend.kind === 'refusing') {
     return problem(
       `Cannot use ${socket}: ${backend.cause}`,
@@ -32,8 +37,8 @@ export const checkBackend: Check = ({ backend, home }) => {
   }
   return backend.suspended
     ? problem(
-        `It has been suspended (pid ${pid}). Its panes are intact.`,
-        `Run "kill -CONT ${pid}".`,
+        `It has been suspended (pid ${backend.suspended}). Its panes are intact.`,
+        `Run "kill -CONT ${backend.suspended}".`,
       )
     : problem(
         `It is running (pid ${pid}), but does not answer on ${socket}.`,
@@ -43,16 +48,33 @@ export const checkBackend: Check = ({ backend, home }) => {
 
 export const checkVersion: Check = ({ backend, build, home }) => {
   if (backend.kind !== 'answering') return [];
-  const theirs = backend.status.build;
-  const warning = { subject: 'version', level: 'warning', needsRestart: true } as const;
+  const { build: theirs, keeperPid, livePanes } = backend.status;
+  const warning = { subject: 'version', level: 'warning' } as const;
+  if (keeperPid === undefined) {
+    const message =
+      `The backend is of version ${theirs.version}, which has no keeper, so its ${livePanes} running ` +
+      `${livePanes === 1 ? 'pane is' : 'panes are'} not yet protected: a crash of it would end the programs.`;
+    const remedy = `It is replaced once no pane is running. To replace it now, ${STOP}`;
+    return [{ ...warning, message, remedy, needsRestart: true }];
+  }
   if (!existsSync(join(home.runtimes, theirs.id))) {
     const message = `The backend's own files in ${home.runtimes} have been deleted.`;
-    return [{ ...warning, message, remedy: `If new panes fail to open, ${RESTART}` }];
+    return [{ ...warning, message, remedy: `To put them back, ${RESTART}` }];
   }
   if (!isNewer(build, theirs)) return [];
   const message = `The backend (${theirs.id}) is older than this client (${build.id}).`;
-  const remedy = `It is replaced once no pane is running. To replace it now, ${RESTART}`;
-  return [{ ...warning, message, remedy }];
+  return [{ ...warning, message, remedy: `To replace it now, ${RESTART}` }];
+};
+
+export const checkCrashes: Check = ({ home }) => {
+  const crashes = readCrashes(home).filter(({ at }) => Date.now() - at < CRASHES_SHOWN_MS);
+  return crashes.map(({ at, cause }, index) => ({
+    subject: 'crash',
+    level: 'warning',
+    // Swedish writes a local time as ISO does.
+    message: `${new Date(at).toLocaleString('sv')}: ${cause}`,
+    ...(index === crashes.length - 1 && { remedy: `${home.log} may say more.` }),
+  }));
 };
 
 /** What the backend itself warns of. The subject is the kind of warning, without the pane's id. */
@@ -62,10 +84,3 @@ export const checkWarnings: Check = ({ backend }) =>
     level: 'warning',
     message,
   }));
-
-/** A running backend warns for itself. This foretells it for one that would start from here. */
-export const checkSystemd: Check = ({ backend }) => {
-  const peril = backend.kind === 'none' ? systemdPeril() : undefined;
-  if (!peril || peril.escapeHelps) return [];
-  return [{ subject: 'systemd', level: 'warning', message: peril.message }];
-};

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf, messageOf } from '../../protocol/errors';
-import { SET_ASIDE } from '../../protocol/home';
+import { SET_ASIDE } from '../../host/state-directory';
 import type { Check } from './types';
 
 /** Room for a runtime copy and a few full histories. */

@@ -1,7 +1,7 @@
-import { readEndpoint } from '../../protocol/endpoint';
+import { readEndpoint } from '../../host/ipc/endpoint';
 import { codeOf, messageOf } from '../../protocol/errors';
-import type { Home } from '../../protocol/home';
-import { backendProcess } from '../backend-process';
+import type { Home } from '../../host/state-directory';
+import { isSuspended } from '../../host/processes/backend-process';
 import { connect } from '../connect';
 import type { BackendState } from './types';
 
@@ -24,6 +24,10 @@ export async function findBackend(home: Home): Promise<BackendState> {
     if (codeOf(error) === 'BackendNotRunning') return { kind: 'none' };
     if (codeOf(error) !== 'Cancelled')
       return { kind: 'refusing', endpoint, cause: messageOf(error) };
-    return { kind: 'silent', endpoint, suspended: backendProcess(endpoint) === 'suspended' };
+    return {
+      kind: 'silent',
+      endpoint,
+      suspended: [endpoint.pid, endpoint.backendPid].find((pid) => pid && isSuspended(pid)),
+    };
   }
 }

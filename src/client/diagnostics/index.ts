@@ -1,13 +1,15 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { readBuild } from '../../protocol/build';
+import { readBuild } from '../../host/build';
 import { messageOf } from '../../protocol/errors';
-import { type Home, homeAt, locateHome } from '../../protocol/home';
-import { homeProblem } from '../../protocol/privacy';
-import { printable } from '../../protocol/text';
-import { checkBackend, checkSystemd, checkVersion, checkWarnings } from './backend-checks';
+import { type Home, homeAt, locateHome } from '../../host/state-directory';
+import { homeProblem } from '../../host/privacy';
+import { describeSystem } from '../../host/system';
+import { printable } from '../../common/text';
+import { checkBackend, checkCrashes, checkVersion, checkWarnings } from './backend-checks';
 import { checkDisk, checkSetAside } from './disk-checks';
 import { findBackend } from './find-backend';
-import { checkLogin } from './login-check';
+import { checkLimits, checkOtherSystems, checkRuntime, checkSystemd } from './host-checks';
+import { checkLogin, checkPermissions } from './macos-checks';
 import type { Check, Diagnostics, Finding } from './types';
 
 /** Every check, in the order of the report. To add one, write a `Check` and list it here. */
@@ -15,10 +17,15 @@ const CHECKS: Check[] = [
   checkDisk,
   checkBackend,
   checkVersion,
+  checkCrashes,
   checkWarnings,
   checkSystemd,
+  checkLimits,
+  checkRuntime,
   checkLogin,
+  checkPermissions,
   checkSetAside,
+  checkOtherSystems,
 ];
 
 /** Says what is wrong and how to mend it. It starts no backend, and takes a few seconds at most. */
@@ -26,7 +33,7 @@ export async function diagnose(options: { home?: string } = {}): Promise<Diagnos
   const home = locateHome(options.home);
   return {
     version: readBuild().version,
-    system: `${process.platform} ${process.arch}, Node ${process.versions.node}`,
+    system: describeSystem(),
     home: home.root,
     log: home.log,
     findings: await examine(home),

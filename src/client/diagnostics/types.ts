@@ -1,6 +1,6 @@
-import type { Endpoint } from '../../protocol/endpoint';
+import type { Endpoint } from '../../host/ipc/endpoint';
 import type { Build } from '../../protocol/handshake';
-import type { Home } from '../../protocol/home';
+import type { Home } from '../../host/state-directory';
 import type { BackendStatus } from '../../protocol/methods';
 
 /** One thing that a check has found. Its texts can quote a path, so show them as plain text. */
@@ -30,8 +30,8 @@ export interface Diagnostics {
 export type BackendState =
   | { kind: 'none' }
   | { kind: 'answering'; endpoint: Endpoint; status: BackendStatus }
-  /** Its process is there, but is suspended, busy, or without its socket. */
-  | { kind: 'silent'; endpoint: Endpoint; suspended: boolean }
+  /** Its process is there, but is busy or without its socket, or the process with the pid `suspended` is stopped. */
+  | { kind: 'silent'; endpoint: Endpoint; suspended: number | undefined }
   | { kind: 'refusing'; endpoint: Endpoint; cause: string };
 
 /**

@@ -1,4 +1,5 @@
 export const REPORT_FOCUS = '\x1b[?1004h';
+export const STOP_FOCUS_REPORTS = '\x1b[?1004l';
 
 const ESC = 0x1b;
 

@@ -1,5 +1,10 @@
 import * as v from 'valibot';
-import { type Appearance, type Size, appearanceSchema } from '../../protocol/terminal';
+import {
+  type Abilities,
+  type Appearance,
+  type Size,
+  appearanceSchema,
+} from '../../protocol/terminal';
 
 /** Every terminal answers this, in order and with no visible effect: primary device attributes. */
 export const PROBE = '\x1b[c';
@@ -16,32 +21,69 @@ export const APPEARANCE_QUERIES = [
   '\x1b[>q',
 ].join('');
 
+/** The private modes whose support, or whose default, differs between terminals and their settings. */
+const MODES = [12, 1016, 2026, 2031, 9001];
+
+/** The id in our questions about images and notifications, which tells their answers from others. */
+const OWN_ID = 2147483011;
+
+/**
+ * The questions that can follow `APPEARANCE_QUERIES`. An old terminal prints parts of them, so they
+ * go only to one that has named itself or measured its cells.
+ */
+export function abilityQueries({ version, cell }: Appearance): string {
+  if (!version && !cell) return '';
+  return [
+    ...MODES.map((mode) => `\x1b[?${mode}$p`),
+    '\x1b[14t',
+    SIZE_QUERY,
+    '\x1b[?u',
+    '\x1b[?996n',
+    '\x1b[?1;1S',
+    '\x1bP$q q\x1b\\',
+    '\x1b]1337;ReportCellSize\x1b\\',
+    `\x1b]99;i=${OWN_ID}:p=?;\x1b\\`,
+    // tmux takes any APC string for the title of its pane.
+    version?.startsWith('tmux') ? '' : `\x1b_Gi=${OWN_ID},s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\`,
+  ].join('');
+}
+
 /**
  * What a terminal says by itself. The backend keeps programs' queries from clients, so an answer
  * here is always to the client's own question.
  */
 const REPLY = new RegExp(
   [
-    String.raw`(?<probe>\x1b\[\?[\d;]*c)`,
+    String.raw`(?<probe>\x1b\[\?(?<attributes>[\d;]*)c)`,
     String.raw`\x1b\](?:(?<role>1[012])|4;(?<index>\d+));(?<color>[ -~]{0,64})(?:\x07|\x1b\\)`,
     String.raw`\x1b\[6;(?<height>\d+);(?<width>\d+)t`,
     String.raw`\x1b\[8;(?<rows>\d+);(?<cols>\d+)t`,
     String.raw`\x1bP>\|(?<version>[ -~]{0,200})\x1b\\`,
+    String.raw`\x1b\[4;(?<areaHeight>\d+);(?<areaWidth>\d+)t`,
+    String.raw`\x1b\[\?(?<mode>\d+);(?<modeState>\d)\$y`,
+    String.raw`\x1b\[\?(?<kittyKeyboard>\d+)u`,
+    String.raw`\x1b\[\?1;\d(?:;(?<sixelColors>\d*))?S`,
+    String.raw`\x1bP[01]\$r(?:(?<cursorStyle>\d) q)?[ -~]{0,8}\x1b\\`,
+    String.raw`\x1b\]1337;ReportCellSize=[\d.]+;[\d.]+(?:;(?<pixelRatio>[\d.]+))?(?:\x07|\x1b\\)`,
+    String.raw`\x1b\]99;i=${OWN_ID}:p=\?(?<notifications>[ -~]{0,400})(?:\x07|\x1b\\)`,
+    String.raw`\x1b_Gi=${OWN_ID};(?<kittyGraphics>[ -~]{0,200})\x1b\\`,
     String.raw`\x1b\[(?<focus>[IO])`,
     // Switching on a mode can also provoke a report of the colour scheme or the size.
-    String.raw`(?<report>\x1b\[(?:\?997;\d+n|48;[\d;:]+t))`,
+    String.raw`(?<report>\x1b\[(?:\?997;(?<scheme>\d+)n|48;[\d;:]+t))`,
   ].join('|'),
   'g',
 );
 
 /** The start of an escape sequence, with nothing after it. */
-const UNFINISHED = /\x1b(?:\[[?\d;:]{0,64}|[\]P][ -~]{0,200}\x1b?)?$/;
+const UNFINISHED = /\x1b(?:\[[?\d;:]{0,64}\$?|[\]P_][ -~]{0,440}\x1b?)?$/;
 
 /** No reply is longer than this. */
-const REPLY_CHARACTERS = 256;
+const REPLY_CHARACTERS = 512;
 
 export type Piece =
-  | { type: 'keys' | 'report'; text: string }
+  | { type: 'keys'; text: string }
+  /** `theme`: it tells the colour scheme, as an answer or because the theme has changed. */
+  | { type: 'report'; text: string; theme: boolean }
   | { type: 'focus'; text: string; focused: boolean }
   | { type: 'probe' }
   | { type: 'size'; size: Size }
@@ -52,12 +94,15 @@ export function* splitInput(text: string): Generator<Piece> {
   for (const { 0: reply, index, groups: fields = {} } of text.matchAll(REPLY)) {
     if (index > end) yield { type: 'keys', text: text.slice(end, index) };
     end = index + reply.length;
+    if (fields.focus) {
+      yield { type: 'focus', text: reply, focused: fields.focus === 'I' };
+      continue;
+    }
+    yield { type: 'answer', fields };
     if (fields.probe) yield { type: 'probe' };
-    else if (fields.focus) yield { type: 'focus', text: reply, focused: fields.focus === 'I' };
-    else if (fields.report) yield { type: 'report', text: reply };
+    else if (fields.report) yield { type: 'report', text: reply, theme: Boolean(fields.scheme) };
     else if (fields.cols)
       yield { type: 'size', size: { cols: +fields.cols, rows: Number(fields.rows) } };
-    else yield { type: 'answer', fields };
   }
   if (end < text.length) yield { type: 'keys', text: text.slice(end) };
 }
@@ -68,15 +113,42 @@ export function unfinishedLength(text: string): number {
   return UNFINISHED.exec(tail)?.[0].length ?? 0;
 }
 
+type Fields = Record<string, string | undefined>;
+
+function abilitiesIn(known: Abilities, fields: Fields): Abilities | undefined {
+  const { attributes, areaWidth, cols, mode, cursorStyle, sixelColors, pixelRatio } = fields;
+  if (attributes) return { attributes: attributes.split(';').map(Number) };
+  if (areaWidth) return { pixels: { width: +areaWidth, height: Number(fields.areaHeight) } };
+  // Only the size that comes right after the pixels belongs to them.
+  if (cols && known.pixels && !known.cells)
+    return { cells: { cols: +cols, rows: Number(fields.rows) } };
+  if (mode) return { modes: { ...known.modes, [mode]: Number(fields.modeState) } };
+  if (cursorStyle) return { cursorStyle: +cursorStyle };
+  if (sixelColors) return { sixelColors: +sixelColors };
+  if (pixelRatio) return { pixelRatio: +pixelRatio };
+  if (fields.notifications !== undefined) return { notifications: fields.notifications };
+  if (fields.kittyKeyboard) return { kittyKeyboard: true };
+  if (fields.kittyGraphics) return { kittyGraphics: fields.kittyGraphics === 'OK' };
+  return fields.scheme ? { colorSchemeQuery: true } : undefined;
+}
+
+function changesIn(
+  { abilities, palette = [] }: Appearance,
+  fields: Fields,
+): Appearance | undefined {
+  const { role, index, color = '', width, version, mode } = fields;
+  if (role) return { [['foreground', 'background', 'cursor'][+role - 10]!]: color };
+  if (index) return { palette: palette.toSpliced(+index, 1, color) };
+  if (width) return { cell: { width: +width, height: Number(fields.height) } };
+  if (version) return { version };
+  // The first answer to `abilityQueries` starts them afresh, since a terminal can also lose one.
+  const known = Number(mode) === MODES[0] ? {} : abilities;
+  const learned = known && abilitiesIn(known, fields);
+  return learned && { abilities: { ...known, ...learned } };
+}
+
 /** Adds one answer to what is known, unless the backend would refuse it. */
-export function withAnswer(
-  known: Appearance,
-  { role, index, color, width, height, version }: Record<string, string | undefined>,
-): Appearance {
-  const palette = known.palette ?? [];
-  let next: unknown = { ...known, version };
-  if (role) next = { ...known, [['foreground', 'background', 'cursor'][+role - 10]!]: color };
-  else if (index) next = { ...known, palette: palette.toSpliced(+index, 1, color ?? '') };
-  else if (width) next = { ...known, cell: { width: +width, height: Number(height) } };
-  return v.is(appearanceSchema, next) ? next : known;
+export function withAnswer(known: Appearance, fields: Fields): Appearance {
+  const changes = changesIn(known, fields);
+  return changes && v.is(appearanceSchema, changes) ? { ...known, ...changes } : known;
 }

@@ -1,10 +1,11 @@
 import type { Appearance, Size } from '../../protocol/terminal';
 import type { AttachmentItem } from '../attachment';
-import { REPORT_FOCUS, focusModeAfter } from './focus-mode';
+import { REPORT_FOCUS, STOP_FOCUS_REPORTS, focusModeAfter } from './focus-mode';
 import { Pacer } from './pacer';
 import {
   APPEARANCE_QUERIES,
   SIZE_QUERY,
+  abilityQueries,
   splitInput,
   unfinishedLength,
   withAnswer,
@@ -23,6 +24,8 @@ export interface TerminalLinkOptions {
   input(data: Buffer): void;
   /** With this, the terminal always reports its focus. The program hears it only if it asked. */
   focus?(focused: boolean): void;
+  /** With this, the terminal's report of a new theme comes here, and does not go to the program. */
+  themeChanged?(report: Buffer): void;
   /** For a terminal that may never answer: how long to wait for a first answer before not pacing. */
   patienceMs?: number;
 }
@@ -42,12 +45,31 @@ export class TerminalLink {
   private replays = 0;
   private inReplay = false;
   private programWantsFocus = false;
+  private focusReportsPaused = false;
+  /** Questions about abilities that are open. One of their answers looks like a change of theme. */
+  private abilityQuestions = 0;
   private held = '';
   private holdTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: TerminalLinkOptions) {
     this.pacer = new Pacer((data) => options.write(data), options.patienceMs);
     if (options.focus) options.write(REPORT_FOCUS);
+  }
+
+  /** Whether a change of focus would be heard of. */
+  get reportsFocus(): boolean {
+    return this.options.focus !== undefined && !this.focusReportsPaused;
+  }
+
+  /** Switches off the focus reports that only the client wants. */
+  pauseFocusReports(): void {
+    if (!this.reportsFocus || this.programWantsFocus) return;
+    this.focusReportsPaused = true;
+    this.options.write(STOP_FOCUS_REPORTS);
+  }
+
+  resumeFocusReports(): void {
+    if (this.focusReportsPaused) this.startFocusReports();
   }
 
   /** Give it every item of an attachment, and wait for it before reading the next. */
@@ -80,10 +102,25 @@ export class TerminalLink {
   }
 
   /** The terminal's colours, cell size and version, as far as it tells them. */
-  async askAppearance(): Promise<Appearance> {
+  async askColors(): Promise<Appearance> {
     this.options.write(APPEARANCE_QUERIES);
     await this.drained();
     return this.appearance;
+  }
+
+  /** The same, and then what the terminal can do. */
+  async askAppearance(): Promise<Appearance> {
+    const queries = abilityQueries(await this.askColors());
+    if (!queries) return this.appearance;
+    this.abilityQuestions++;
+    this.options.write(queries);
+    // The answers to a later round may follow at once, and start the abilities afresh.
+    return new Promise((resolve) =>
+      this.pacer.probe(() => {
+        this.abilityQuestions--;
+        resolve(this.appearance);
+      }),
+    );
   }
 
   /** The terminal's size, if it tells it. Gives nothing once the link has been disposed of. */
@@ -119,7 +156,10 @@ export class TerminalLink {
           input += piece.text;
           break;
         case 'report':
-          if (this.replays === 0) input += piece.text;
+          if (this.replays > 0 || (piece.theme && this.abilityQuestions > 0)) break;
+          if (piece.theme && this.options.themeChanged)
+            this.options.themeChanged(Buffer.from(piece.text, 'latin1'));
+          else input += piece.text;
           break;
         case 'focus':
           this.options.focus?.(piece.focused);
@@ -142,8 +182,13 @@ export class TerminalLink {
   private keepFocusReports(output: Buffer): void {
     const wanted = focusModeAfter(output);
     this.programWantsFocus = wanted ?? this.programWantsFocus;
-    if (wanted !== false) return;
-    // Switching them back on provokes a report, which the program may be listening for by then.
+    if (wanted === true) this.focusReportsPaused = false;
+    if (wanted === false && !this.focusReportsPaused) this.startFocusReports();
+  }
+
+  private startFocusReports(): void {
+    this.focusReportsPaused = false;
+    // Switching them on provokes a report, which the program may be listening for by then.
     this.options.write(REPORT_FOCUS);
     this.replays++;
     this.pacer.probe(() => this.replays--);

@@ -1,17 +1,20 @@
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
 import { plain } from '../notices';
-import { inOrder, summarize } from '../overview/summary';
-import type { Tabs } from '../tabs/tabs';
+import { inOrder, summarize } from '../pane-summary';
+import type { Services } from '../services';
 
 /** Lets the user choose among all panes, shown as the Panes view shows them. */
-export async function pickPane(tabs: Tabs, placeHolder: string): Promise<PaneInfo | undefined> {
-  const panes = await (await tabs.backend.client()).list();
+export async function pickPane(
+  { backend, tabs }: Services,
+  placeHolder: string,
+): Promise<PaneInfo | undefined> {
+  const panes = await (await backend.client()).list();
   if (panes.length === 0) {
     void vscode.window.showInformationMessage('There are no panes. Run "Everpane: New Terminal".');
     return undefined;
   }
-  const items = inOrder(panes).map((pane) => {
+  const items = inOrder(panes, tabs).map((pane) => {
     const { label, brief, directory, icon } = summarize(pane, tabs);
     const detail = [directory, pane.attention?.message].filter(Boolean).join(' · ');
     return {

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { SearchHit } from '../../client';
+import { Debounce } from '../../common/debounce';
 import { messageOf } from '../../protocol/errors';
-import type { Backend } from '../backend-mirror';
-import { Owner, Timer } from '../disposables';
+import { DisposableStore } from '../disposables';
 import { plain } from '../notices';
-import { labelOf } from '../tabs/label';
+import type { Services } from '../services';
 
 /** A pause in typing this long starts a search. */
 const TYPING_MS = 200;
@@ -22,13 +22,13 @@ interface HitItem extends vscode.QuickPickItem {
 }
 
 /** Searches every pane as the user types. A new text or closing the picker cancels the search. */
-export class SearchPicker extends Owner {
+export class SearchPicker extends DisposableStore {
   private readonly picker = this.own(vscode.window.createQuickPick<HitItem>());
-  private readonly typed = this.own(new Timer(() => void this.search()));
+  private readonly pendingSearch = this.own(new Debounce(TYPING_MS, () => void this.search()));
   private running = new AbortController();
   private regex = false;
 
-  constructor(private readonly backend: Backend) {
+  constructor(private readonly services: Services) {
     super();
   }
 
@@ -68,7 +68,7 @@ export class SearchPicker extends Owner {
       : ['regex', 'Use Regular Expression'];
     this.picker.buttons = [{ iconPath: new vscode.ThemeIcon(icon), tooltip }];
     this.show([], undefined, false);
-    this.typed.start(TYPING_MS);
+    this.pendingSearch.restart();
   }
 
   private async search(): Promise<void> {
@@ -81,10 +81,15 @@ export class SearchPicker extends Owner {
     const onProgress = (done: number): void => show(`${Math.floor(done * 100)}% searched`, true);
     try {
       onProgress(0);
-      const client = await this.backend.client();
-      for await (const hit of client.search(text, { regex: this.regex, signal, onProgress })) {
+      const client = await this.services.backend.client();
+      for await (const hit of client.search(text, {
+        all: true,
+        regex: this.regex,
+        signal,
+        onProgress,
+      })) {
         if (items.length === MOST_HITS) return show(`the first ${MOST_HITS} lines`, false);
-        items.push(itemFor(hit));
+        items.push(itemFor(hit, this.services.tabs.labelOf(hit.pane)));
       }
       show(items.length === 1 ? '1 line' : `${items.length} lines`, false);
     } catch (error) {
@@ -102,12 +107,12 @@ export class SearchPicker extends Owner {
   }
 }
 
-function itemFor(hit: SearchHit): HitItem {
+function itemFor(hit: SearchHit, paneLabel: string): HitItem {
   const start = Math.max(0, hit.index - EXCERPT.before);
   return {
     hit,
     label: plain(`${start > 0 ? '…' : ''}${hit.text.slice(start, start + EXCERPT.length).trim()}`),
-    description: plain(`${labelOf(hit.pane)}, line ${hit.line}`),
+    description: plain(`${paneLabel}, line ${hit.line}`),
     alwaysShow: true,
   };
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { type Socket, createServer } from 'node:net';
@@ -9,7 +8,8 @@ import { json } from 'node:stream/consumers';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay } from '../../client';
-import { type Environment, layered } from '../../client/environment';
+import { type Environment, layered } from '../../host/environment';
+import { privateSocketAddress } from '../../host/system';
 
 /** It takes a fifth of a second, and about two while the editor starts. */
 const TIMEOUT_MS = 8000;
@@ -35,8 +35,7 @@ export async function captureEnvironment(
   env: EnvironmentOverlay,
 ): Promise<Environment> {
   const directory = await mkdtemp(join(tmpdir(), 'everpane-'));
-  const address =
-    process.platform === 'win32' ? `\\\\.\\pipe\\everpane-${randomUUID()}` : join(directory, 'env');
+  const address = privateSocketAddress(directory);
   const server = createServer();
   const failure = new AbortController();
   const { signal } = failure;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { resolvePath } from '../../protocol/home';
+import { resolvePath } from '../../host/state-directory';
 import { terminalSettings } from '../settings';
 import { substitute } from './variables';
 

@@ -2,12 +2,13 @@ import { delimiter, isAbsolute, sep } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay } from '../../client';
-import { type Environment, layered, withoutHostVariables } from '../../client/environment';
+import { type Environment, layered, withoutHostVariables } from '../../host/environment';
+import { SYSTEM } from '../../host/system';
 import { messageOf } from '../../protocol/errors';
 import type { Links } from '../../protocol/pane';
-import { Owner } from '../disposables';
+import { DisposableStore } from '../disposables';
 import { type Warnings, logError } from '../notices';
-import { PLATFORM_KEY, terminalSettings } from '../settings';
+import { terminalSettings } from '../settings';
 import { captureEnvironment } from './capture';
 import { activeFolder } from './directory';
 import { substitute } from './variables';
@@ -16,7 +17,7 @@ import { substitute } from './variables';
 const GIT_WAIT_MS = 3000;
 
 /** Each names a socket that dies with a window, or a file that an update of the editor removes. */
-const PERISHABLE = [
+const LINKED_VARIABLES = [
   'SSH_AUTH_SOCK',
   'VSCODE_IPC_HOOK_CLI',
   'VSCODE_GIT_IPC_HANDLE',
@@ -25,14 +26,13 @@ const PERISHABLE = [
   'GIT_ASKPASS',
   'SSH_ASKPASS',
   'BROWSER',
-  // On macOS the desktop editor keeps its path, and finds its frameworks by it.
-  ...(process.platform === 'darwin' && process.versions.electron
+  ...(SYSTEM.electronNeedsOwnPath && process.versions.electron
     ? []
     : ['VSCODE_GIT_ASKPASS_NODE', 'VSCODE_GIT_EDITOR_NODE', 'NODE_EXEC_PATH']),
 ];
 
 /** What this window gives its terminals, and the parts of that which an old shell has to follow. */
-export class WindowEnvironment extends Owner {
+export class WindowEnvironment extends DisposableStore {
   private readonly changed = this.own(new vscode.EventEmitter<void>());
   /** Those under way. After a reboot, every tab asks at once. */
   private readonly captures = new Map<string, Promise<Environment>>();
@@ -60,7 +60,7 @@ export class WindowEnvironment extends Owner {
     if (git && !git.isActive)
       await Promise.race([Promise.allSettled([git.activate()]), delay(GIT_WAIT_MS)]);
     const own = {
-      ...terminalSettings().get<EnvironmentOverlay>(`env.${PLATFORM_KEY}`),
+      ...terminalSettings().get<EnvironmentOverlay>(`env.${SYSTEM.editorSettingsKey}`),
       ...overlay,
     };
     const captured = await this.capture(folder, overlay).catch((error: unknown) => {
@@ -69,7 +69,7 @@ export class WindowEnvironment extends Owner {
         "Everpane could not read the editor's terminal environment, so panes lack what other " +
           `extensions add to it. ${messageOf(error)}`,
       );
-      return approximate(folder, own);
+      return environmentFromSettings(folder, own);
     });
     // The capturing terminal's own way to the editor has closed with it.
     const env = layered(captured, { VSCODE_IPC_HOOK_CLI: process.env.VSCODE_IPC_HOOK_CLI ?? null });
@@ -92,7 +92,7 @@ export class WindowEnvironment extends Owner {
 }
 
 /** The host's environment without its own variables, plus the settings. */
-function approximate(
+function environmentFromSettings(
   folder: vscode.WorkspaceFolder | undefined,
   own: EnvironmentOverlay,
 ): Environment {
@@ -110,9 +110,9 @@ function approximate(
 
 /** A path that the user's settings give is theirs, and stays as it is. */
 function linksIn(env: Environment, own: EnvironmentOverlay): Links {
-  if (process.platform === 'win32') return {};
+  if (!SYSTEM.hasSymlinks) return {};
   const links: Links = {};
-  for (const name of PERISHABLE) {
+  for (const name of LINKED_VARIABLES) {
     const value = env[name];
     if (value && isAbsolute(value) && !(name in own)) links[name] = value;
   }

@@ -1,15 +1,17 @@
 import { delimiter, join } from 'node:path';
 import * as vscode from 'vscode';
 import type { ProgramOptions } from '../../client';
-import type { Environment } from '../../client/environment';
+import type { Environment } from '../../host/environment';
 import { messageOf } from '../../protocol/errors';
-import { locateHome } from '../../protocol/home';
+import { SYSTEM } from '../../host/system';
+import { withEditorIntegration } from '../../shells/starting';
+import { shellName } from '../../shells/table';
+import type { ShellLaunch } from '../../shells/types';
 import type { Warnings } from '../notices';
 import { terminalSettings } from '../settings';
 import { folderOf } from './directory';
 import type { WindowEnvironment } from './environment';
-import { type Integration, integrate } from './integration';
-import { type Profile, resolveProfile, shellName } from './profile';
+import { type Profile, resolveProfile } from './profile';
 
 const SCRIPTS = 'out/vs/workbench/contrib/terminal/common/scripts';
 
@@ -39,6 +41,7 @@ export class Launcher {
   /** The user's shell, with integration whose marks the terminal with this nonce trusts. */
   async shell(cwd: string, nonce: string): Promise<ProgramOptions> {
     const profile = resolveProfile(folderOf(cwd));
+    if (profile.notice) this.warnings.once(profile.notice, profile.notice);
     const options = await this.program(cwd, profile.env);
     const integration = this.integration(profile, options.baseEnv);
     return {
@@ -49,17 +52,16 @@ export class Launcher {
     };
   }
 
-  private integration({ program, args }: Profile, env: Environment): Integration | undefined {
+  private integration({ program, args }: Profile, env: Environment): ShellLaunch | undefined {
     const settings = terminalSettings();
     if (!settings.get('shellIntegration.enabled')) return undefined;
     const shell = shellName(program);
     try {
-      const integration = integrate({
-        shell,
+      const integration = withEditorIntegration(program, {
         args,
         env,
         scripts: join(vscode.env.appRoot, SCRIPTS),
-        zshFolder: join(this.storage.fsPath, 'zsh'),
+        storage: this.storage.fsPath,
         pathPrefix: pathPrefix(env),
       });
       if (!integration) return undefined;
@@ -76,18 +78,12 @@ export class Launcher {
   }
 }
 
-/** The `everpane` command's folder, and what other extensions put before the host's own PATH. */
+/** What other extensions put before the host's own PATH. */
 function pathPrefix({ PATH = '' }: Environment): string {
   // Git Bash makes its own PATH from the Windows one, and loses nothing of it.
-  if (process.platform === 'win32') return '';
+  if (SYSTEM.editorSettingsKey === 'windows') return '';
   const inherited = process.env.PATH?.split(delimiter) ?? [];
   const entries = PATH.split(delimiter);
-  const added = entries.slice(
-    0,
-    Math.max(
-      0,
-      entries.findIndex((entry) => inherited.includes(entry)),
-    ),
-  );
-  return [locateHome().bin, ...added, ''].join(delimiter);
+  const firstInherited = entries.findIndex((entry) => inherited.includes(entry));
+  return firstInherited > 0 ? entries.slice(0, firstInherited).join(delimiter) + delimiter : '';
 }

@@ -1,16 +1,10 @@
-import { existsSync } from 'node:fs';
-import { homedir, userInfo } from 'node:os';
-import { delimiter, isAbsolute, join, win32 } from 'node:path';
 import * as vscode from 'vscode';
 import type { EnvironmentOverlay } from '../../client';
-import { layered } from '../../client/environment';
-import { findProgram } from '../../protocol/windows-paths';
-import {
-  DEFAULT_PROFILE_SETTING,
-  PLATFORM_KEY,
-  everpaneSettings,
-  terminalSettings,
-} from '../settings';
+import { layered } from '../../host/environment';
+import { SYSTEM } from '../../host/system';
+import { findInstalled, userShells } from '../../host/user';
+import { shellName } from '../../shells/table';
+import { DEFAULT_PROFILE_SETTING, PROFILE, everpaneSettings, terminalSettings } from '../settings';
 import { substitute } from './variables';
 
 /** An entry of `terminal.integrated.profiles.*`. */
@@ -34,6 +28,8 @@ export interface Profile {
   color: string | undefined;
   /** Set if the profile's name stands in place of the program's. */
   name: string | undefined;
+  /** What to tell the user, if this is not the shell that they asked for. */
+  notice: string | undefined;
 }
 
 /** Where the editor looks for the Windows shells that a profile names by `source`. */
@@ -57,37 +53,56 @@ const SOURCES: Record<string, ProfileSetting | undefined> = {
   },
 };
 
-/** A program's name, without its directory or `.exe`. */
-export function shellName(program: string): string {
-  return win32.basename(program).replace(/\.exe$/i, '');
+/** A shell that the user has asked for, one way or another. */
+interface Choice {
+  setting: ProfileSetting | undefined;
+  name?: string;
+  /** What to say if it cannot be used. */
+  complaint?: string;
 }
 
-/** `everpane.profile`, else the editor's default profile, else the user's own shell. */
+/** The first that is installed of `everpane.profile`, the editor's default profile and the user's shell. */
 export function resolveProfile(folder: vscode.WorkspaceFolder | undefined): Profile {
-  const chosen = everpaneSettings().get<string>('profile', '');
-  const name = chosen || terminalSettings().get(DEFAULT_PROFILE_SETTING, '');
-  const setting = name ? findProfile(name, folder) : undefined;
-  if (chosen && !setting) {
-    throw new Error(
-      `There is no terminal profile "${chosen}". Check the setting everpane.profile.`,
-    );
-  }
-  const { path, args = [], env = {}, icon, color, overrideName } = setting ?? systemProfile(folder);
-  const paths = candidates(path, folder);
+  const choices = [...namedChoices(folder), ...systemChoices(folder)];
+  const installed = ({ setting }: Choice): string | undefined =>
+    candidates(setting?.path, folder).find(isInstalled);
+  const choice = choices.find(installed) ?? choices.at(-1)!;
+  const { path, args = [], env = {}, icon, color, overrideName } = choice.setting ?? {};
+  const program = installed(choice) ?? candidates(path, folder)[0] ?? '';
+  const complaint = choices
+    .slice(0, choices.indexOf(choice))
+    .find((each) => each.complaint)?.complaint;
   // On Windows the arguments may be one command line.
   const words = typeof args === 'string' ? splitCommandLine(args) : args;
   return {
-    program: paths.find(isInstalled) ?? paths[0] ?? '',
+    program,
     args: words.map((word) => substitute(word, folder)),
     env,
     icon: typeof icon === 'string' ? icon : (icon as { id?: string } | undefined)?.id,
     color: color ?? undefined,
-    name: overrideName && setting ? name : undefined,
+    name: overrideName ? choice.name : undefined,
+    notice: complaint && `Everpane starts ${shellName(program)}, because ${complaint}.`,
   };
 }
 
+function namedChoices(folder: vscode.WorkspaceFolder | undefined): Choice[] {
+  const names = {
+    'everpane.profile': everpaneSettings().get<string>('profile'),
+    [`terminal.integrated.${DEFAULT_PROFILE_SETTING}`]:
+      terminalSettings().get<string>(DEFAULT_PROFILE_SETTING),
+  };
+  return Object.entries(names).flatMap(([key, name]) => {
+    if (!name || name === PROFILE.title) return [];
+    const setting = findProfile(name, folder);
+    const cause = setting
+      ? `"${candidates(setting.path, folder)[0]}", the shell of the profile "${name}", is not installed`
+      : `this machine has no terminal profile "${name}"`;
+    return { setting, name, complaint: `${cause}. Check the setting ${key}` };
+  });
+}
+
 function profiles(): Record<string, ProfileSetting | null> {
-  return terminalSettings().get(`profiles.${PLATFORM_KEY}`, {});
+  return terminalSettings().get(`profiles.${SYSTEM.editorSettingsKey}`, {});
 }
 
 /** Besides those in the settings, the editor lists installed shells and WSL distributions. */
@@ -109,12 +124,17 @@ export function findProfile(
   return path && isInstalled(path) ? { path } : undefined;
 }
 
-/** The user's shell, with the arguments of the profile for it, such as `-l` on macOS. */
-function systemProfile(folder: vscode.WorkspaceFolder | undefined): ProfileSetting {
-  if (process.platform === 'win32') return findProfile('PowerShell', folder) ?? { path: 'cmd.exe' };
-  const path = process.env.SHELL || userInfo().shell || '/bin/sh';
-  const login = process.platform === 'darwin' && /^(ba|z)sh$/.test(shellName(path));
-  return { args: login ? ['--login'] : [], ...profiles()[shellName(path)], path };
+/** The user's own shells, each with the arguments of the profile for it, such as `-l` on macOS. */
+function systemChoices(folder: vscode.WorkspaceFolder | undefined): Choice[] {
+  if (SYSTEM.editorSettingsKey === 'windows')
+    return [{ setting: findProfile('PowerShell', folder) }, { setting: { path: 'cmd.exe' } }];
+  return userShells(layered(process.env)).map((path) => {
+    const login = SYSTEM.startsLoginShells && /^(ba|z)sh$/.test(shellName(path));
+    return {
+      setting: { args: login ? ['--login'] : [], ...profiles()[shellName(path)], path },
+      complaint: `your shell, "${path}", is not installed`,
+    };
+  });
 }
 
 function candidates(
@@ -127,15 +147,7 @@ function candidates(
 }
 
 function isInstalled(program: string): boolean {
-  if (process.platform === 'win32') {
-    try {
-      return Boolean(findProgram({ program, cwd: homedir(), env: layered(process.env) }));
-    } catch {
-      return false;
-    }
-  }
-  if (isAbsolute(program)) return existsSync(program);
-  return (process.env.PATH ?? '').split(delimiter).some((path) => existsSync(join(path, program)));
+  return findInstalled(program, layered(process.env)) !== undefined;
 }
 
 function splitCommandLine(line: string): string[] {

@@ -1,55 +1,118 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { DisposableStore } from '../disposables';
+import { logError } from '../notices';
 import { PROFILE } from '../settings';
 import { startingDirectory } from '../shell/directory';
-import type { Restorer } from './restore';
+import { groupOf } from './layout/layout';
+import type { StartupTerminal } from './restore/startup-terminal';
+import type { TabServices } from './services';
+import { ShellTab } from './shell-tab';
+import { directoryForSplit, openSplit } from './split';
+import { isSplit } from './split-detection';
 import type { Tab } from './tab';
-import type { Tabs } from './tabs';
-
-/** If the backend takes longer than this, a new terminal opens anyway, and says what is wrong. */
-const RESTORE_WAIT_MS = 5000;
-
-/** The terminal profile "Everpane". */
-export function registerProfile(tabs: Tabs, restorer: Restorer): vscode.Disposable {
-  const ready = Promise.race([
-    restorer.restored,
-    delay(RESTORE_WAIT_MS, undefined, { ref: false }),
-  ]);
-  return vscode.window.registerTerminalProfileProvider(PROFILE.id, {
-    async provideTerminalProfile() {
-      const split = tabs.pendingSplits.shift();
-      if (split) return new vscode.TerminalProfile(split.options);
-      await ready;
-      // The editor shows an error for any other way of declining.
-      if (restorer.takeFillerRequest()) throw new Error('');
-      const wasSplit = watchForSplit(tabs);
-      const tab: Tab = tabs.prepare({
-        cwd: () => {
-          const parent = wasSplit(tab);
-          if (!parent) return startingDirectory();
-          tabs.layout.placeBeside(tab, parent);
-          return tabs.directoryForSplit(parent);
-        },
-      });
-      return new vscode.TerminalProfile(tab.options);
-    },
-  });
-}
+import { editorCaughtUp, untilEditor } from './wait';
+import type { WindowLayout } from './window-layout';
 
 /**
- * A provider is not told that its terminal is a split, but the size that it gets gives that away.
- * The function takes the new tab once that is laid out, and gives the one that it was split from.
+ * In 1.104, New Terminal opens the panel even with no terminal to show there yet (terminalActions.ts,
+ * `focusActiveTerminal`), and the empty panel asks for a second one. 1.114 no longer does.
  */
-function watchForSplit(tabs: Tabs): (tab: Tab) => Tab | undefined {
-  const parent = tabs.active;
-  const before = parent?.pty.reportedSize;
-  if (!parent || !before || parent.place.column !== undefined) return () => undefined;
-  const members = tabs.layout.groupOf(parent).length;
-  // A split has n/(n+1) of the room. The list of tabs, when it appears, takes much less.
-  const share = (members + 0.25) / (members + 1);
-  return ({ pty: { reportedSize: { cols, rows } = before } }) => {
-    const beside = rows === before.rows && cols < before.cols * share;
-    const below = Math.abs(cols - before.cols) <= 1 && rows < before.rows * share;
-    return beside || below ? parent : undefined;
-  };
+const ALWAYS_OPENS_PANEL = vscode.version.localeCompare('1.114', 'en', { numeric: true }) < 0;
+
+/** The terminal profile "Everpane". The editor makes its terminals, wherever it likes. */
+export class ProfileProvider extends DisposableStore implements vscode.TerminalProfileProvider {
+  /** See `isRepeatedRequest`. */
+  private mayBeAskedAgainFor: Tab | undefined;
+
+  constructor(
+    private readonly services: TabServices,
+    private readonly layout: WindowLayout,
+    private readonly startupTerminal: StartupTerminal,
+    private readonly ready: Promise<unknown>,
+  ) {
+    super();
+    this.own(vscode.window.registerTerminalProfileProvider(PROFILE.id, this));
+    this.own(vscode.window.onDidOpenTerminal((terminal) => this.opened(terminal)));
+  }
+
+  async provideTerminalProfile(): Promise<vscode.TerminalProfile> {
+    const { startupTerminal, services } = this;
+    const { tabs } = services;
+    const { tracker, watcher } = this.layout;
+    const cameAtStartUp = startupTerminal.mayCome;
+    await this.ready;
+    if (cameAtStartUp && startupTerminal.takeRequest()) {
+      await startupTerminal.untilRefusalIsHarmless();
+      throw refusal();
+    }
+    if (this.isRepeatedRequest()) throw refusal();
+
+    const parent = tabs.active;
+    const sizes = groupOf(tracker.layout, parent).flatMap(
+      ({ link }) => link.screen?.sizes.reported ?? [],
+    );
+    const tab: ShellTab = ShellTab.forNewShell(services, {
+      cwd: () => {
+        const size = tab.link.screen?.sizes.reported;
+        const inPanel = !tracker.isInEditorArea(tab.terminal);
+        return parent && size && inPanel && isSplit(size, sizes)
+          ? this.placeSplit(tab, parent)
+          : startingDirectory();
+      },
+    });
+    const { activeTerminal } = vscode.window;
+    if (activeTerminal ? activeTerminal.exitStatus : ALWAYS_OPENS_PANEL)
+      this.mayBeAskedAgainFor = tab;
+    tabs.add(tab);
+    // On its way to the new terminal, the editor makes the panel's last one the active one.
+    void watcher.ignoreDuring(untilEditor(tabs, () => tabs.active === tab).then(editorCaughtUp));
+    return new vscode.TerminalProfile(tab.options);
+  }
+
+  /**
+   * A terminal that has been in the editor area can stay the editor's active one after it is closed
+   * (terminalService.ts, `_evaluateActiveInstance`). New Terminal then opens the panel to show that
+   * one, finds the panel still empty, and asks for a second terminal.
+   */
+  private isRepeatedRequest(): boolean {
+    const first = this.mayBeAskedAgainFor;
+    this.mayBeAskedAgainFor = undefined;
+    return first !== undefined && this.services.tabs.has(first) && !first.isDrawn;
+  }
+
+  private opened(terminal: vscode.Terminal): void {
+    const { tabs } = this.services;
+    const tab = tabs.forTerminal(terminal);
+    if (!tab || tab.terminal) return;
+    tabs.setTerminal(tab, terminal);
+    this.layout.tracker.add(tab);
+    // With the panel closed, the editor leaves the new terminal out of sight.
+    terminal.show();
+  }
+
+  /**
+   * In a remote window the editor splits its last terminal instead of the active one (terminalService.ts,
+   * `createContributedTerminalProfile`). Unless those are the same, another terminal takes this one's place.
+   */
+  private async placeSplit(tab: Tab, parent: Tab): Promise<string> {
+    const { services } = this;
+    const { tracker, opener } = this.layout;
+    const [last, beforeLast] = vscode.window.terminals.toReversed();
+    const isParentLast = tracker.layout.panel.flat().at(-2) === parent;
+    if (isParentLast && last === tab.terminal && beforeLast === parent.terminal) {
+      tracker.add(tab, parent);
+      return directoryForSplit(services, parent);
+    }
+    const typedAhead = tab.link.takePendingInput();
+    tab.link.close();
+    services.tabs.close(tab);
+    await untilEditor(services.tabs, () => tab.terminal?.exitStatus);
+    openSplit(services, opener, parent, typedAhead).catch(logError);
+    throw new Error('The terminal was opened again in the right place.');
+  }
+}
+
+/** The editor shows an error for any other way of refusing. */
+function refusal(): Error {
+  return new Error('');
 }

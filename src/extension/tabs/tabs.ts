@@ -1,237 +1,197 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { BackendEvent, PaneInfo } from '../../client';
 import { codeOf } from '../../protocol/errors';
-import type { Backend } from '../backend-mirror';
-import { Owner } from '../disposables';
+import type { BackendMirror } from '../backend-mirror';
+import { DisposableStore } from '../disposables';
 import { showError } from '../notices';
-import { PROFILE } from '../settings';
-import { activeFolder, splitDirectory } from '../shell/directory';
-import { type Profile, resolveProfile, shellName } from '../shell/profile';
-import { type PaneTerminal, ptyOf } from '../terminal/pane-terminal';
-import { afterUserClosed } from './closing';
-import { labelOf } from './label';
-import { Layout } from './layout';
-import { type Place, currentWorkspace, notesOf, placeKey } from './notes';
-import { type NewShell, Tab, type TabOptions, type TabServices } from './tab';
+import type { PaneTabs } from '../pane-tabs';
+import type { Launcher } from '../shell/launcher';
+import { EditorWindow } from '../terminal/editor-window';
+import { currentWorkspace } from '../workspace-id';
+import { ActiveTabWatcher } from './active-tab-watcher';
+import { registerTildePathLinks } from './tilde-path-links';
+import { LayoutSaver } from './layout/layout-saver';
+import { LayoutTracker } from './layout/layout-tracker';
+import { PaneFollower } from './pane-follower';
+import { PaneLabels } from './pane-labels';
+import { isPlaced, placeKey, placeOf } from './pane-meta';
+import { ProfileProvider } from './profile-provider';
+import { reopenClosed } from './reopen-closed';
+import { type Restored, Restorer } from './restore/restorer';
+import type { TabServices } from './services';
+import { ShellTab } from './shell-tab';
+import { openSplit } from './split';
+import { afterUserClosed } from './tab-closing';
+import { TabNames } from './tab-names';
+import { TabOpener } from './tab-opener';
+import { TabSet } from './tab-set';
+import type { WindowLayout } from './window-layout';
 
-/** The editor fires no event for a rename in its own menu, so names are compared this often. */
-const RENAME_CHECK_MS = 500;
+/** If the backend takes longer than this to answer, a new terminal opens anyway, and says what is wrong. */
+const BACKEND_WAIT_MS = 5000;
 
-type Location = vscode.ExtensionTerminalOptions['location'];
+export interface TabsOptions {
+  backend: BackendMirror;
+  launcher: Launcher;
+  /** The workspace's state. */
+  state: vscode.Memento;
+  /** Whether the editor will run this pane's task again, and so give it a terminal. */
+  returnsAsTask: (pane: PaneInfo) => boolean;
+}
 
-/** Maps panes to this window's tabs. */
-export class Tabs extends Owner {
-  private readonly tabs = new Set<Tab>();
-  private readonly changed = this.own(new vscode.EventEmitter<Tab>());
-  private renameCheck: NodeJS.Timeout | undefined;
+/** This window's tabs: it puts the parts of this folder together, and is what other features call. */
+export class Tabs extends DisposableStore implements PaneTabs {
+  private readonly changed = this.own(new vscode.EventEmitter<void>());
+  private readonly restorer: Restorer;
+  /** There once the tabs have been restored. */
+  private follower: PaneFollower | undefined;
 
-  readonly all: ReadonlySet<Tab> = this.tabs;
-  readonly layout = this.own(new Layout(this.tabs));
-  readonly backend: Backend;
-  /** Fires when a tab has come, has gone, or has got its pane or its terminal. */
   readonly onDidChange = this.changed.event;
-  /** Tabs that the profile's provider hands to the editor, which is splitting for them. */
-  readonly pendingSplits: Tab[] = [];
-  /** Shows a pane whose terminal something else owns, such as a task. Gives true if it did. */
-  showElsewhere: (pane: PaneInfo) => boolean | Promise<boolean> = () => false;
-  /** The terminals that something else owns, with what is behind each. */
-  elsewhere: () => Map<vscode.Terminal, PaneTerminal> = () => new Map();
+  readonly services: TabServices;
+  readonly layout: WindowLayout;
+  readonly restored: Promise<Restored>;
+  /** What a person asks for waits for this, so that restoring cannot undo it. */
+  readonly ready: Promise<unknown>;
 
-  constructor(private readonly services: TabServices) {
+  constructor({ backend, launcher, state, returnsAsTask }: TabsOptions) {
     super();
-    this.backend = services.backend;
-    const { window } = vscode;
-    this.own(this.backend.onDidChange((event) => this.follow(event)));
-    this.own(window.onDidOpenTerminal((terminal) => this.opened(terminal)));
-    this.own(window.onDidCloseTerminal((terminal) => this.closed(terminal)));
-    this.own(window.onDidChangeActiveTerminal(() => this.claimActive()));
-    this.own({ dispose: () => clearInterval(this.renameCheck) });
-  }
+    const tabs = this.own(new TabSet());
+    const window = this.own(new EditorWindow(launcher.environment));
+    const labels = new PaneLabels();
+    const services = { backend, launcher, window, tabs, labels, workspace: currentWorkspace() };
+    this.services = services;
+    this.own(backend.onDidChange((event) => this.updateLabels(event)));
+    this.own(new TabNames(services));
+    this.own(registerTildePathLinks(tabs));
 
-  get active(): Tab | undefined {
-    return this.forTerminal(vscode.window.activeTerminal);
-  }
+    const tracker = this.own(new LayoutTracker(tabs));
+    const saver = this.own(new LayoutSaver(services, tracker));
+    const opener = this.own(new TabOpener(tabs, tracker));
+    const watcher = this.own(new ActiveTabWatcher(services, tracker));
+    this.restorer = this.own(new Restorer(services, tracker, opener, state, returnsAsTask));
+    const { executor, startupTerminal, done } = this.restorer;
+    this.layout = { tracker, saver, opener, executor, watcher };
 
-  forPane(id: string): Tab | undefined {
-    return [...this.tabs].find((tab) => tab.pty.paneId === id);
-  }
-
-  forTerminal(terminal: vscode.Terminal | undefined): Tab | undefined {
-    const pty = ptyOf(terminal);
-    return [...this.tabs].find((tab) => tab.pty === pty);
-  }
-
-  /** What is behind a terminal that shows a pane, be it a tab or a task's. */
-  ptyBehind(terminal: vscode.Terminal | undefined): PaneTerminal | undefined {
-    return ptyOf(terminal) ?? (terminal && this.elsewhere().get(terminal));
-  }
-
-  /** The person has turned to the active terminal, and sees its neighbours too. */
-  claimActive(): void {
-    const { active, layout } = this;
-    // The editor makes the first restored tab the active one, which nobody chose.
-    if (!active || (active.pty.passing && layout.awaitedFront)) return;
-    for (const tab of layout.groupOf(active)) tab.pty.claim();
-  }
-
-  /** A tab for a new shell, whose `options` the caller gives to the editor. */
-  prepare(shell: Partial<NewShell> & Pick<NewShell, 'cwd'>): Tab {
-    let profile: Partial<Profile> = {};
-    try {
-      profile = resolveProfile(activeFolder());
-    } catch {
-      // Starting the shell meets the same error, and shows it in the terminal.
-    }
-    const name = shell.name ?? profile.name;
-    return this.add({
-      pane: { cwd: shell.cwd, name },
-      label: name ?? shellName(profile.program || 'Everpane'),
-      notes: { icon: profile.icon, color: profile.color },
-      place: { order: this.layout.nextOrder() },
+    this.restored = watcher.ignoreDuring(done).then((restored) => {
+      saver.resume();
+      this.follower = this.own(new PaneFollower(services, this.layout, restored.panes));
+      return restored;
     });
+    const gaveUp = delay(BACKEND_WAIT_MS, undefined, { ref: false });
+    this.ready = Promise.race([this.restored, gaveUp.then(() => backend.current && this.restored)]);
+    this.own(new ProfileProvider(services, this.layout, startupTerminal, this.ready));
+    this.own(vscode.window.onDidCloseTerminal((terminal) => this.terminalClosed(terminal)));
+    this.on([tabs.onDidChange, startupTerminal.onDidEnd], () => this.changed.fire());
   }
 
-  /** Opens a new shell, and gives it the focus. */
-  create(cwd: string, name?: string): void {
-    this.materialize(this.prepare({ cwd: () => cwd, name })).show();
+  get isStartingUp(): boolean {
+    return this.restorer.startupTerminal.mayCome;
   }
 
-  async split(parent: Tab): Promise<void> {
-    const tab = this.prepare({ cwd: () => this.directoryForSplit(parent) });
-    this.layout.placeBeside(tab, parent);
-    await this.openBeside(tab, parent);
+  hasTab(paneId: string): boolean {
+    return this.services.tabs.forPane(paneId) !== undefined;
   }
 
-  /** A terminal's icon and colour are fixed, so a new one takes the old one's place. */
-  async redecorate(pane: PaneInfo): Promise<void> {
-    const old = this.forPane(pane.id);
-    if (!old?.terminal) return;
-    const { place } = old;
-    this.forget(old);
-    old.pty.close();
-    const tab = this.add({ pane: pane.id, label: labelOf(pane), notes: notesOf(pane), place });
-    if (place.column === undefined) await this.openBeside(tab, old);
-    else this.materialize(tab, { viewColumn: place.column }).show();
-    old.terminal.dispose();
+  kindOf(terminal: vscode.Terminal | undefined): 'shell' | 'task' | undefined {
+    return this.services.tabs.forTerminal(terminal)?.kind;
   }
 
-  async directoryForSplit(parent: Tab): Promise<string> {
-    const id = await parent.pty.settledPaneId();
-    const pane = id ? await (await this.backend.pane(id)).info() : undefined;
-    return splitDirectory({ initial: pane && notesOf(pane).initialCwd, current: pane?.cwd ?? '' });
+  async paneIdOf(terminal: vscode.Terminal | undefined): Promise<string | undefined> {
+    return this.services.tabs.forTerminal(terminal)?.link.settledPaneId();
   }
 
-  /** Brings a pane's tab forward, and opens one first if this window has none. */
-  async show(id: string, preserveFocus = false): Promise<void> {
-    const handle = await this.backend.pane(id);
+  labelOf(pane: PaneInfo): string {
+    return this.services.labels.labelOf(pane);
+  }
+
+  isInWorkspace(pane: PaneInfo): boolean {
+    return placeOf(pane, this.services.workspace) !== undefined;
+  }
+
+  create(cwd: string, name?: string, column?: vscode.ViewColumn): void {
+    const open = (): void => {
+      const tab = ShellTab.forNewShell(this.services, { cwd: () => cwd, name });
+      this.layout.opener.open(tab, column).show();
+    };
+    if (this.follower && !this.follower.replacing) open();
+    else this.untilStill().then(open).catch(showError);
+  }
+
+  async split(paneId: string): Promise<void> {
+    await this.untilStill();
+    if (!this.hasTab(paneId)) await this.show(paneId);
+    const parent = this.services.tabs.forPane(paneId);
+    if (parent) await openSplit(this.services, this.layout.opener, parent);
+  }
+
+  async show(paneId: string, preserveFocus = false): Promise<void> {
+    const { backend, tabs, workspace } = this.services;
+    const { opener, watcher, saver } = this.layout;
+    await this.untilStill();
+    const handle = await backend.pane(paneId);
     if (!preserveFocus) await handle.dismissAttention();
     const pane = await handle.info();
-    if (await this.showElsewhere(pane)) return;
-    const tab = this.forPane(pane.id) ?? this.open(pane, { order: this.layout.nextOrder() });
-    tab.wasAskedFor = true;
-    tab.terminal?.show(preserveFocus);
-    tab.pty.claim();
-    tab.sync();
-  }
-
-  /** Gives an existing pane a tab, without showing it. */
-  open(pane: PaneInfo, place: Place, how: { location?: Location; restored?: boolean } = {}): Tab {
-    const { id } = pane;
-    const { location, restored } = how;
-    const tab = this.add({ pane: id, label: labelOf(pane), notes: notesOf(pane), place, restored });
-    this.materialize(tab, location);
-    return tab;
-  }
-
-  /** Closes a pane's tab, and keeps the pane from getting another unasked. */
-  async detach(id: string): Promise<void> {
-    const handle = await this.backend.pane(id);
-    const pane = await handle.info();
-    this.remove(this.forPane(pane.id));
-    for (const [terminal, pty] of this.elsewhere()) if (pty.paneId === pane.id) terminal.dispose();
-    const place = pane.workspace === currentWorkspace() ? { detached: true } : null;
-    await handle.update({ meta: { [placeKey()]: place } });
-  }
-
-  /** The editor ignores a `parentTerminal` that is already open, so its own Split is asked. */
-  private async openBeside(tab: Tab, parent: Tab): Promise<void> {
-    this.pendingSplits.push(tab);
-    parent.terminal?.show();
-    await vscode.commands.executeCommand('workbench.action.terminal.split', { config: PROFILE });
-    // The user may have cancelled its question about the folder.
-    if (this.pendingSplits.includes(tab)) this.forget(this.pendingSplits.pop()!);
-  }
-
-  private add(options: TabOptions): Tab {
-    const tab = new Tab(this.services, options);
-    this.tabs.add(tab);
-    tab.pty.onDidChange(() => {
-      if (!this.tabs.has(tab)) return;
-      tab.sync();
-      this.changed.fire(tab);
-    });
-    this.renameCheck ??= setInterval(() => this.syncAll(), RENAME_CHECK_MS);
-    return tab;
-  }
-
-  private materialize(tab: Tab, location?: Location): vscode.Terminal {
-    tab.terminal = vscode.window.createTerminal({ ...tab.options, location });
-    this.changed.fire(tab);
-    return tab.terminal;
-  }
-
-  private forget(tab: Tab): void {
-    this.tabs.delete(tab);
-    if (this.tabs.size === 0) {
-      clearInterval(this.renameCheck);
-      this.renameCheck = undefined;
+    let tab = tabs.forPane(pane.id);
+    if (!tab?.terminal) {
+      const opened = ShellTab.forPane(this.services, pane, false);
+      opener.open(opened);
+      tab = opened;
     }
-    this.changed.fire(tab);
+    void this.services.launcher.environment.discover();
+    tab.terminal?.show(preserveFocus);
+    watcher.turnTo(tab);
+    if (isPlaced(pane, workspace)) return;
+    await handle.update({ meta: { [placeKey(workspace)]: {} } });
+    saver.saveNow();
   }
 
-  private remove(tab: Tab | undefined): void {
-    if (!tab) return;
-    this.forget(tab);
-    tab.terminal?.dispose();
+  async detach(paneId: string): Promise<void> {
+    const { backend, tabs, workspace } = this.services;
+    const handle = await backend.pane(paneId);
+    const pane = await handle.info();
+    const tab = tabs.forPane(pane.id);
+    if (tab) tabs.close(tab);
+    const place = pane.workspace === workspace ? { detached: true } : null;
+    await handle.update({ meta: { [placeKey(workspace)]: place } });
   }
 
-  private syncAll(): void {
-    for (const tab of this.tabs) tab.sync();
+  async reopenClosed(): Promise<void> {
+    await this.restored;
+    const id = await this.follower?.holdDuring(() => reopenClosed(this.services, this.layout));
+    if (id) await this.show(id);
   }
 
-  private follow(event: BackendEvent): void {
-    if (!('pane' in event)) return this.syncAll();
-    const tab = this.forPane(event.pane.id);
-    if (!tab) return;
-    // A tab that is showing its pane closes by itself, with the exit status if there is one.
-    if (event.type === 'closed') return tab.pty.isReady ? undefined : this.remove(tab);
-    tab.sync();
+  beforeCommandNavigation(): void {
+    this.services.tabs.active?.link.screen?.pauseReports();
   }
 
-  private opened(terminal: vscode.Terminal): void {
-    const tab = this.forTerminal(terminal);
-    if (!tab) return;
-    // With the panel closed, the editor leaves the profile's new terminal out of sight.
-    if (!tab.terminal) terminal.show();
-    tab.terminal = terminal;
-    tab.isOpen = true;
-    this.changed.fire(tab);
+  /** Waits until no tab is being restored or replaced, either of which would undo what a person asks for. */
+  private async untilStill(): Promise<void> {
+    await this.ready;
+    await this.follower?.replacing;
   }
 
-  private closed(terminal: vscode.Terminal): void {
-    const tab = this.forTerminal(terminal);
-    if (!tab) return;
+  private updateLabels(event: BackendEvent): void {
+    const { labels } = this.services;
+    if (event.type === 'sync') for (const pane of event.panes) labels.observe(pane);
+    else if (event.type === 'closed') labels.forget(event.pane.id);
+    else if ('pane' in event) labels.observe(event.pane);
+  }
+
+  private terminalClosed(terminal: vscode.Terminal): void {
+    const { User, Extension, Shutdown } = vscode.TerminalExitReason;
+    const { tabs } = this.services;
+    const tab = tabs.forTerminal(terminal);
     const reason = terminal.exitStatus?.reason;
-    // As a window closes, its tabs go one by one. That is no layout to remember.
-    if (reason === vscode.TerminalExitReason.Shutdown) return this.layout.dispose();
-    this.forget(tab);
-    const id = tab.pty.paneId;
+    if (tab?.kind !== 'shell' || reason === Shutdown) return;
+    tabs.delete(tab);
+    const area = this.layout.tracker.wasInEditorArea(tab) ? 'editor' : 'panel';
     const settle = async (): Promise<void> => {
-      if (reason === vscode.TerminalExitReason.User) await afterUserClosed(this, tab);
-      else if (reason === vscode.TerminalExitReason.Extension && id) await this.detach(id);
+      const id = await tab.link.settledPaneId();
+      if (id && reason === User) await afterUserClosed(this.services, this, id, area);
+      else if (id && reason === Extension) await this.detach(id);
     };
-    settle().catch((error: unknown) => {
-      if (codeOf(error) !== 'PaneNotFound') showError(error);
-    });
+    settle().catch((error: unknown) => codeOf(error) === 'PaneNotFound' || showError(error));
   }
 }

@@ -1,43 +1,48 @@
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
-import { closeIfDead } from '../tabs/remains';
-import { TASK_TYPE, folderOfTask, keyOf, keyOfPane } from './definition';
+import { taskKeyOf } from '../tabs/pane-meta';
+import { type Declaration, declarationOf } from './definition';
+
+/** Variables that the editor takes from the active file, and fails on if there is none. */
+const ACTIVE_FILE_VARIABLE = /\$\{(file|relativeFile|lineNumber|columnNumber|selectedText)\w*\}/;
+
+const ASKING_VARIABLE = /\$\{(input|command):/;
+
+/** Whether the editor runs this task by itself whenever a window opens. */
+export function runsOnOpen({ runOptions }: Declaration): boolean {
+  const isAllowed = vscode.workspace.getConfiguration('task').get('allowAutomaticTasks') === 'on';
+  return isAllowed && runOptions?.runOn === 'folderOpen';
+}
+
+/**
+ * The only way to give a running pane back to its task is to have the editor run the task, which then
+ * attaches. This says what else the editor would do for a run that nobody asked for, if anything.
+ */
+export function obstacleToResuming(key: string): string | undefined {
+  const { workspace, window } = vscode;
+  const declaration = declarationOf(key);
+  if (!declaration) return 'tasks.json has no Everpane task with that label';
+  if (runsOnOpen(declaration)) return undefined;
+  const text = JSON.stringify(declaration);
+  const saves = workspace.getConfiguration('task').get('saveBeforeRun') !== 'never';
+  if (declaration.dependsOn) return 'the editor would run the tasks that it depends on again';
+  if (ASKING_VARIABLE.test(text)) return 'the editor would ask for its inputs again';
+  if (ACTIVE_FILE_VARIABLE.test(text)) return 'its variables depend on the file that was open';
+  if (saves && window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => tab.isDirty)))
+    return 'the editor would save your unsaved files';
+  return undefined;
+}
+
+/** Whether the pane comes back in a task's terminal, as against a plain tab. */
+export function returnsAsTask(pane: PaneInfo): boolean {
+  const key = taskKeyOf(pane);
+  return key !== undefined && obstacleToResuming(key) === undefined;
+}
 
 /** The editor names a task's terminal by its label, to which it adds the folder if there are several. */
 export function terminalsOf(label: string): vscode.Terminal[] {
   return vscode.window.terminals.filter(
     ({ name, creationOptions }) =>
       !('pty' in creationOptions) && (name === label || name.startsWith(`${label} (`)),
-  );
-}
-
-/**
- * Has the editor run the task of a pane that is still running, which only attaches to it. Says
- * whether it did: it does not if the editor would do more than that for a run that nobody asked for.
- */
-export async function resumeTask(pane: PaneInfo): Promise<boolean> {
-  const tasks = await vscode.tasks.fetchTasks({ type: TASK_TYPE });
-  const task = tasks.find((candidate) => keyOf(candidate) === keyOfPane(pane));
-  if (!task) return false;
-  // After an extension host has ended, its dead terminal makes the editor think that the task is active.
-  for (const terminal of terminalsOf(task.name)) await closeIfDead(terminal);
-  if (hasSideEffects(task)) return false;
-  await vscode.tasks.executeTask(task);
-  return true;
-}
-
-/** Running a task also runs those that it depends on, asks for its inputs, and saves every file. */
-function hasSideEffects(task: vscode.Task): boolean {
-  const { workspace, window } = vscode;
-  const scopes = workspace
-    .getConfiguration('tasks', folderOfTask(task))
-    .inspect<unknown[]>('tasks');
-  const declared = [scopes?.workspaceFolderValue, scopes?.workspaceValue, scopes?.globalValue]
-    .flat()
-    .filter((entry) => (entry as { label?: unknown } | undefined)?.label === task.name);
-  const saves = workspace.getConfiguration('task').get('saveBeforeRun') !== 'never';
-  return (
-    /"dependsOn":|\$\{(input|command):/.test(JSON.stringify(declared)) ||
-    (saves && window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => tab.isDirty)))
   );
 }

@@ -1,41 +1,41 @@
 import * as vscode from 'vscode';
 import type { PaneInfo, Size } from '../../client';
-import { shellStatus } from '../../protocol/signals';
-import { Owner } from '../disposables';
-import { logError, showError } from '../notices';
+import { shellStatus } from '../../host/processes/signals';
+import { DisposableStore } from '../disposables';
+import { type Warnings, logError, showError } from '../notices';
 import { everpaneSettings, historyLimits } from '../settings';
-import type { Launcher } from '../shell/launcher';
-import { currentWorkspace, isTaskToResume, placeKey } from '../tabs/notes';
+import { isPlaced, placeKey, taskKeyOf, taskMeta } from '../tabs/pane-meta';
+import { Tab } from '../tabs/tab';
 import type { Tabs } from '../tabs/tabs';
-import { PaneTerminal, ptyOf } from '../terminal/pane-terminal';
-import type { PaneEnd, Sequel } from '../terminal/source';
-import { TASK_TYPE, keyOf, keyOfPane, programOf } from './definition';
-import { resumeTask, terminalsOf } from './resume';
+import type { NextStep, PaneEnd } from '../terminal/pane-source';
+import { TabLink } from '../terminal/tab-link';
+import { TASK_TYPE, declarationOf, keyOf, programOf } from './definition';
+import { terminalsOf } from './resume';
+import { TaskRestorer } from './task-restorer';
 
-/** The status of a task that could not start, or whose pane was lost. */
+/** The status of a task that could not start, or whose backend was stopped. */
 const FAILED = 1;
 
-/** One run of a task in this window. */
-interface Run {
-  task: vscode.Task;
-  pty: PaneTerminal;
-}
+/** No API says whether the panel is open. This soon after the editor revealed a task, it still is. */
+const JUST_REVEALED_MS = 2000;
 
 /** The task type `everpane`. A task has at most one running pane, which running it again attaches to. */
-export class Tasks extends Owner implements vscode.TaskProvider {
-  private readonly runs = new Set<Run>();
+export class Tasks extends DisposableStore implements vscode.TaskProvider {
+  /** The task behind each tab whose run has not ended. */
+  private readonly runs = new Map<Tab, vscode.Task>();
+  private readonly restorer: TaskRestorer;
   /** Restart Task runs a task again the moment that it is terminated, which takes a little longer. */
   private terminating: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly tabs: Tabs,
-    private readonly launcher: Launcher,
+    warnings: Warnings,
   ) {
     super();
+    this.restorer = new TaskRestorer(tabs, warnings);
     this.own(vscode.tasks.registerTaskProvider(TASK_TYPE, this));
     this.own(vscode.window.onDidCloseTerminal((terminal) => this.terminalClosed(terminal)));
-    tabs.showElsewhere = (pane) => this.reveal(pane);
-    tabs.elsewhere = () => this.terminals();
+    this.own(tabs.services.tabs.onDidChange((tab) => this.findTerminal(tab)));
   }
 
   /** There are none but those in `tasks.json`. */
@@ -43,42 +43,38 @@ export class Tasks extends Owner implements vscode.TaskProvider {
     return [];
   }
 
-  resolveTask(task: vscode.Task): vscode.Task {
+  async resolveTask(task: vscode.Task): Promise<vscode.Task> {
     const { definition, scope = vscode.TaskScope.Workspace, name } = task;
     const execution = new vscode.CustomExecution((resolved) => this.start(task, resolved));
-    return new vscode.Task(definition, scope, name, TASK_TYPE, execution);
+    const resolved = new vscode.Task(definition, scope, name, TASK_TYPE, execution);
+    if (await this.restorer.isResuming(task))
+      resolved.presentationOptions = { reveal: vscode.TaskRevealKind.Never };
+    return resolved;
   }
 
-  /** Brings back this workspace's running tasks, as tasks if it can, and else as plain tabs. */
-  async restore(): Promise<void> {
-    for (const pane of [...this.tabs.backend.panes.values()].filter(isTaskToResume)) {
-      const resumed = await resumeTask(pane).catch(logError);
-      if (resumed || this.runOf(pane) || this.tabs.forPane(pane.id)) continue;
-      this.tabs.open(pane, { order: this.tabs.layout.nextOrder() }, { restored: true });
-    }
-  }
-
-  private async start(task: vscode.Task, definition: vscode.TaskDefinition): Promise<PaneTerminal> {
+  private async start(task: vscode.Task, definition: vscode.TaskDefinition): Promise<TabLink> {
+    const { services } = this.tabs;
     await this.terminating;
     // If there is no backend, starting the pane meets the same error, and shows it in the terminal.
-    const running = await this.panesOf(task).then(
-      (panes) => panes.find(({ state }) => state === 'running'),
-      () => undefined,
-    );
-    if (running) await this.takeFromTab(running);
-    const pty: PaneTerminal = new PaneTerminal(this.tabs.backend, {
+    const earlier = await this.panesOf(task).catch(() => []);
+    const running = earlier.find(({ state }) => state === 'running');
+    if (running) await this.takeOver(running);
+    const link = new TabLink(services, {
       pane: running?.id ?? (async (size) => this.spawn(task, definition, await size())),
       // Problem matchers read a terminal that nobody has shown.
-      attach: { complete: true, defer: false },
-      links: this.launcher.environment,
+      attach: { complete: true, defer: false, readsClipboard: true },
       restored: running !== undefined,
-      ifNotStarted: { type: 'close', exitCode: FAILED },
-      ended: (end) => this.ended(pty, end),
+      failureStatus: FAILED,
+      ended: (end) => this.ended(tab, task, end),
     });
-    const run = { task, pty };
-    this.runs.add(run);
-    pty.onDidClose(() => this.runs.delete(run));
-    return pty;
+    const tab: Tab = new Tab('task', link);
+    this.runs.set(tab, task);
+    services.tabs.add(tab);
+    link.onDidClose(() => {
+      this.runs.delete(tab);
+      if (!tab.terminal || !link.paneId) services.tabs.delete(tab);
+    });
+    return link;
   }
 
   /** A task's new pane takes the place of its last, as a task's terminal is reused. */
@@ -87,9 +83,10 @@ export class Tasks extends Owner implements vscode.TaskProvider {
     definition: vscode.TaskDefinition,
     size: Size,
   ): Promise<string> {
+    const { backend, launcher, workspace } = this.tabs.services;
     const { env, ...program } = programOf(task, definition);
-    const client = await this.tabs.backend.client();
-    const options = await this.launcher.program(program.cwd, env);
+    const client = await backend.client();
+    const options = await launcher.program(program.cwd, env);
     const earlier = await this.panesOf(task);
     // Another window may have started it meanwhile.
     const running = earlier.find(({ state }) => state === 'running');
@@ -101,68 +98,86 @@ export class Tasks extends Owner implements vscode.TaskProvider {
       size,
       name: task.name,
       origin: 'task',
-      workspace: currentWorkspace(),
+      workspace,
       history: historyLimits(),
-      meta: { task: keyOf(task) },
+      meta: taskMeta(keyOf(task), program.args),
     });
     await Promise.allSettled(earlier.map((pane) => client.pane(pane.id).close()));
     return id;
   }
 
-  private ended({ paneId, isShown }: PaneTerminal, end: PaneEnd): Promise<Sequel> {
-    // A task's terminal takes no focus, yet someone who is there sees how it ends.
-    if (paneId && end.reason === 'exited' && isShown && vscode.window.state.focused) {
-      this.tabs.backend.current?.pane(paneId).dismissAttention().catch(logError);
-    }
+  private async ended(tab: Tab, task: vscode.Task, end: PaneEnd): Promise<NextStep> {
+    if (end.reason === 'exited') await this.clearMarkIfSeen(tab, task).catch(logError);
     const lost = end.reason === 'lost' || end.reason === 'missing';
     const message = lost ? 'The task was lost with the backend. Run it again.' : undefined;
-    return Promise.resolve({ type: 'close', exitCode: shellStatus(end), message });
+    return { type: 'close', exitCode: shellStatus(end), message };
+  }
+
+  /** A task's terminal takes no focus, yet someone who is there sees how it ends. In doubt, a failure stays marked. */
+  private async clearMarkIfSeen(tab: Tab, task: vscode.Task): Promise<void> {
+    const { backend, tabs } = this.tabs.services;
+    if (tabs.active !== tab || !tab.isDrawn || !vscode.window.state.focused) return;
+    const handle = await backend.pane(tab.link.paneId!);
+    const { exitCode, createdAt, endedAt } = await handle.info();
+    const reveal = declarationOf(keyOf(task))?.presentation?.reveal ?? 'always';
+    const isJustRevealed = reveal === 'always' && endedAt! - createdAt < JUST_REVEALED_MS;
+    if (exitCode === 0 || isJustRevealed) await handle.dismissAttention();
+  }
+
+  /**
+   * Only its name ties a terminal to a task. If several free ones have that name, none is chosen, since a
+   * signal could then go to the wrong pane.
+   */
+  private findTerminal(tab: Tab): void {
+    const { services, layout } = this.tabs;
+    const task = this.runs.get(tab);
+    if (!task || tab.terminal || !tab.link.screen?.hasAnswered) return;
+    const taken = [...this.runs.keys()].map(({ terminal }) => terminal);
+    const free = terminalsOf(task.name).filter((terminal) => !taken.includes(terminal));
+    const exact = free.filter(({ name }) => name === task.name);
+    const [terminal, ...namesakes] = exact.length > 0 ? exact : free;
+    if (!terminal || namesakes.length > 0) return;
+    const previous = services.tabs.forTerminal(terminal);
+    if (previous) layout.tracker.replace(previous, tab);
+    if (previous) services.tabs.delete(previous);
+    services.tabs.setTerminal(tab, terminal);
+    if (!previous) layout.tracker.add(tab);
   }
 
   /** The editor does not say which terminal is a task's, but closes its Pseudoterminal just before. */
   private terminalClosed(terminal: vscode.Terminal): void {
-    const run = ptyOf(terminal) ? undefined : [...this.runs].find(({ pty }) => pty.wasClosed);
-    if (!run) return;
-    this.runs.delete(run);
-    const { User, Unknown } = vscode.TerminalExitReason;
+    const { User, Unknown, Shutdown } = vscode.TerminalExitReason;
+    const { backend, tabs } = this.tabs.services;
     const reason = terminal.exitStatus?.reason;
-    // Terminate Task gives no reason. A reload, a quit and another extension each give their own.
-    if (reason !== User && reason !== Unknown) return;
+    if ('pty' in terminal.creationOptions || reason === Shutdown) return;
+    const tab =
+      tabs.forTerminal(terminal) ??
+      [...this.runs.keys()].find(({ link }) => link.state.kind === 'closed');
+    if (!tab) return;
+    const wasOurs = tabs.has(tab);
+    tabs.delete(tab);
+    // Terminate Task gives no reason. Another extension that closes the terminal gives its own.
+    if (!this.runs.delete(tab) || !wasOurs || (reason !== User && reason !== Unknown)) return;
     const keep = reason === User && everpaneSettings().get('onTabClose') === 'detach';
     const end = async (): Promise<void> => {
-      const id = await run.pty.settledPaneId();
-      if (id) await (keep ? this.tabs.detach(id) : (await this.tabs.backend.pane(id)).close());
+      const id = await tab.link.settledPaneId();
+      if (id)
+        await (keep ? this.tabs.detach(id) : (await backend.pane(id)).close({ reopenable: true }));
     };
     this.terminating = Promise.all([this.terminating, end().catch(showError)]);
   }
 
-  private async takeFromTab({ id }: PaneInfo): Promise<void> {
-    if (this.tabs.forPane(id)) await this.tabs.detach(id);
-    await (await this.tabs.backend.pane(id)).update({ meta: { [placeKey()]: {} } });
-  }
-
-  private reveal(pane: PaneInfo): boolean {
-    const run = this.runOf(pane);
-    const terminal = run && terminalsOf(run.task.name).at(-1);
-    terminal?.show();
-    return terminal !== undefined;
-  }
-
-  /** Only a name tells whose a terminal is, so namesakes are left out: a signal must not stray. */
-  private terminals(): Map<vscode.Terminal, PaneTerminal> {
-    const pairs = [...this.runs].flatMap(({ task, pty }) => {
-      const [terminal, ...namesakes] = terminalsOf(task.name);
-      return terminal && namesakes.length === 0 && !pty.wasClosed ? [[terminal, pty] as const] : [];
-    });
-    return new Map(pairs);
-  }
-
-  private runOf(pane: PaneInfo): Run | undefined {
-    return [...this.runs].find(({ pty }) => pty.paneId === pane.id);
+  /** A running pane moves from its plain tab, or from being detached, into the task's terminal. */
+  private async takeOver(pane: PaneInfo): Promise<void> {
+    const { backend, tabs, workspace } = this.tabs.services;
+    const tab = tabs.forPane(pane.id);
+    if (tab?.kind === 'shell') tabs.close(tab);
+    if (isPlaced(pane, workspace)) return;
+    await (await backend.pane(pane.id)).update({ meta: { [placeKey(workspace)]: {} } });
   }
 
   private async panesOf(task: vscode.Task): Promise<PaneInfo[]> {
-    const panes = await (await this.tabs.backend.client()).list();
-    return panes.filter((pane) => keyOfPane(pane) === keyOf(task));
+    const panes = await (await this.tabs.services.backend.client()).list();
+    return panes.filter((pane) => taskKeyOf(pane) === keyOf(task));
   }
 }

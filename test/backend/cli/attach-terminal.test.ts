@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { spawn } from 'node-pty';
 import { expect, onTestFinished } from 'vitest';
 import { plainShell, script } from '../../support/panes';
-import { childrenOf, untilGone } from '../../support/processes';
+import { childrenOf, cutPower, untilGone } from '../../support/processes';
 import { CLI, DETACH, test } from './terminals';
 
 /** All that a full-screen program might leave behind. */
@@ -35,7 +35,7 @@ const WAYS_OUT = {
   SIGTERM: [143, ({ pid }) => process.kill(pid, 'SIGTERM')],
   SIGHUP: [129, ({ pid }) => process.kill(pid, 'SIGHUP')],
   "the program's death": [137, ({ pane }) => pane.kill()],
-  "the backend's death": [1, ({ client }) => process.kill(client.backend.pid, 'SIGKILL')],
+  "the keeper's death": [1, ({ client }) => cutPower(client)],
 };
 
 test.for(Object.keys(WAYS_OUT))(
@@ -152,4 +152,20 @@ test("a program's questions about colours are answered from the attached termina
   await outer.waitFor(/ready/);
   await outer.write('x');
   expect((await pane.waitFor(/rgb/)).trim()).toBe('^[]11;rgb:fdfd/f6f6/e3e3^[\\');
+});
+
+test("a program's clipboard read reaches the terminal that drives it, and the answer comes back", async ({
+  instance,
+  client,
+}) => {
+  const pane = await script(
+    client,
+    String.raw`stty raw -echo; echo ready; head -c1 >/dev/null; printf '\033]52;c;?\007'; cat -v`,
+  );
+  const terminal = muteTerminal(instance, ['attach', pane.id]);
+  await expect.poll(() => terminal.text).toContain('ready');
+  terminal.pty.write('x');
+  await expect.poll(() => terminal.text).toContain('\x1b]52;c;?');
+  terminal.pty.write('\x1b]52;c;aGk=\x07');
+  expect((await pane.waitFor(/52/)).trim()).toBe('^[]52;c;aGk=^G');
 });

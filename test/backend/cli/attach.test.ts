@@ -229,6 +229,15 @@ test('a pane cannot be attached to itself, nor to one that shows it', async ({ c
   await expect.poll(() => clientsOf(a)).toBe(1);
 });
 
+test('a terminal window that only inherited EVERPANE_PANE can attach to that pane', async ({
+  client,
+  terminal,
+}) => {
+  const pane = await rawEcho(client);
+  const outer = await terminal(`export EVERPANE_PANE=${pane.id}; everpane attach .`);
+  expect(await outer.waitFor(/ready|itself/)).toBe('ready');
+});
+
 test('without a terminal, or with a key that cannot be one, it says so', async ({ instance }) => {
   expect(await instance.cli(['attach', 'work'])).toMatchObject({
     code: 1,

@@ -34,3 +34,11 @@ test('a letter is found on a layout that does not have it, and only with Ctrl al
   expect(type('Ctrl+Q', ['\x1b[1081::113;5u']).detached).toBe(true);
   expect(type('^q', ['q', '\x1b[113;6u', '\x1b[27;6;113~', '\x1c']).detached).toBe(false);
 });
+
+test('in win32-input-mode, only pressing the key with Ctrl detaches', () => {
+  const others = '\x1b[221;27;29;0;8;1_\x1b[221;27;93;1;0;1_';
+  expect(type('ctrl+]', [others, '\x1b[221;27;29;1;8;1_'])).toEqual({
+    input: others,
+    detached: true,
+  });
+});

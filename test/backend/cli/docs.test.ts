@@ -1,14 +1,15 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { Command } from 'commander';
 import * as library from 'everpane';
 import { expect } from 'vitest';
-import { COMMANDS } from '../../../src/cli/commands';
+import { declareCommands } from '../../../src/cli/commands';
 import { METHODS } from '../../../src/protocol/methods';
 import { DIST, test } from '../../support/instance';
 import { script } from '../../support/panes';
+import { writeHome } from './shells';
 
 const run = promisify(execFile);
 const ROOT = join(DIST, '..');
@@ -21,16 +22,17 @@ function blocks(name: string, language: string) {
   return found.map(([, text], index) => ({ name, number: index + 1, text }));
 }
 
-test.for(blocks('cli.md', 'console'))(
-  'session $number in the manual prints what it shows',
+test.for([...blocks('cli.md', 'console'), ...blocks('recipes.md', 'console')])(
+  'session $number in $name prints what it shows',
   async ({ text }, { instance, client }) => {
     const commands = text.match(/(?<=^\$ ).*/gm).join('\n');
     const PATH = `${client.home.bin}${delimiter}${process.env.PATH}`;
     const env = { ...instance.env, PATH, SHELL: 'bash' };
-    expect(await run('sh', ['-c', commands], { env, cwd: instance.scratch })).toEqual({
-      stdout: text.replace(/^\$ .*\n/gm, ''),
-      stderr: '',
+    const { stdout } = await run('sh', ['-c', `exec 2>&1\n${commands}`], {
+      env,
+      cwd: instance.scratch,
     });
+    expect(stdout).toBe(text.replace(/^\$ .*\n/gm, ''));
   },
 );
 
@@ -47,30 +49,52 @@ test.for([...blocks('api.md', 'js'), ...blocks('protocol.md', 'js')])(
   },
 );
 
-test("the manual's hook for a coding agent marks its pane, and is quiet outside one", async ({
-  instance,
-  client,
-}) => {
-  const { command } = JSON.parse(blocks('cli.md', 'json')[0].text).hooks.Notification[0].hooks[0];
-  const pane = await script(client, `${command}; echo done; cat`);
-  await pane.waitFor(/done/);
-  expect((await pane.info()).attention).toMatchObject({ message: 'Claude needs you' });
-  expect(await run('sh', ['-c', command], { env: instance.env })).toEqual({
-    stdout: '',
-    stderr: '',
-  });
-});
+/** The event with which each agent begins a turn, asks for permission, goes on, and ends the turn. */
+const HOOK_EVENTS = [
+  ['claude --resume', 'UserPromptSubmit', 'PermissionRequest', 'PostToolUse', 'Stop'],
+  ['codex resume', 'UserPromptSubmit', 'PermissionRequest', 'PostToolUse', 'Stop'],
+  ['gemini --resume', 'BeforeAgent', 'Notification', 'AfterTool', 'AfterAgent'],
+];
 
-test('the manual lists exactly the commands and flags that exist, and each has examples', () => {
+test.for(blocks('recipes.md', 'json'))(
+  'the hooks of agent $number tell its activity and how to resume, and are quiet outside a pane',
+  async ({ number, text }, { instance, client }) => {
+    const [resume, ...events] = HOOK_EVENTS[number - 1];
+    const pane = await script(client, 'cat');
+    writeHome(instance, { 'agent-hook': blocks('recipes.md', 'sh')[0].text });
+    chmodSync(join(instance.scratch, 'agent-hook'), 0o755);
+    const PATH = [instance.scratch, client.home.bin, process.env.PATH].join(delimiter);
+    const fire = async (event: string, EVERPANE_PANE?: string) => {
+      const { command } = JSON.parse(text).hooks[event][0].hooks[0];
+      const hook = run('sh', ['-c', command], { env: { ...instance.env, PATH, EVERPANE_PANE } });
+      const tool_input = { session_id: 'not-this' };
+      hook.child.stdin.end(
+        JSON.stringify({ session_id: '0a-1b', hook_event_name: event, tool_input }),
+      );
+      expect(await hook).toEqual({ stdout: '', stderr: '' });
+      const { activity, attention } = await pane.info();
+      return `${activity}${attention ? '!' : ''}`;
+    };
+    const states = [await fire(events[0])];
+    for (const event of events) states.push(await fire(event, pane.id));
+    expect(states).toEqual(['null', 'working', 'waiting!', 'working', 'done!']);
+    expect((await pane.info()).resume).toBe(`${resume} 0a-1b`);
+  },
+);
+
+test('the manual lists exactly the commands and flags that exist, and each has examples', async () => {
   const cli = new Command().enablePositionalOptions();
-  for (const declare of COMMANDS) declare(cli);
+  await declareCommands(cli);
   const table = page('cli.md').split('## Commands')[1].trim().split('\n\n')[0];
-  const listed = [...table.matchAll(/^\| `(\w+)(.*?)`/gm)].map(([, name, usage]) => [
+  const listed = [...table.matchAll(/^\| `([\w-]+)(.*?)`/gm)].map(([, name, usage]) => [
     name,
     usage.match(/--[\w-]+/g) ?? [],
   ]);
   expect(listed).toEqual(
-    cli.commands.map((command) => [command.name(), command.options.map(({ long }) => long)]),
+    cli.commands.map((command) => [
+      command.name(),
+      command.options.filter(({ hidden }) => !hidden).map(({ long }) => long),
+    ]),
   );
   for (const command of cli.commands) {
     let help = '';
@@ -88,4 +112,14 @@ test('the manual names every method of the protocol and of the library', ({ clie
   const exported = Object.keys(library).filter((name) => !/^(default|module\.exports)$/.test(name));
   expect(missing('protocol.md', Object.keys(METHODS))).toEqual([]);
   expect(missing('api.md', [...members, ...exported])).toEqual(['constructor', 'constructor']);
+});
+
+test('the manual names every field of a pane', async ({ client }) => {
+  const fields = Object.keys(await (await script(client, 'cat')).info());
+  const table = page('api.md').split('### PaneInfo')[1].split('\n## ')[0];
+  const named = table
+    .match(/^\|[^|]*/gm)
+    .join('')
+    .match(/(?<=`)\w+(?=`)/g);
+  expect(named.sort()).toEqual(fields.sort());
 });

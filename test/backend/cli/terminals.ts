@@ -1,9 +1,18 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Size } from 'everpane';
 import { DIST, Instance, test as base } from '../../support/instance';
 
 export const DETACH = '\x1c';
 export const CLI = [process.execPath, join(DIST, 'cli.js')];
+
+/** Collects what a command that is still running has printed. */
+export function started(instance, args: string[]) {
+  const child = instance.startCli(args);
+  const command = { stdout: '', exit: once(child, 'close').then(([code]) => code) };
+  child.stdout.setEncoding('utf8').on('data', (text) => (command.stdout += text));
+  return command;
+}
 
 /**
  * Gives each test `terminal`, which opens a real terminal and runs a script in it, with `everpane`

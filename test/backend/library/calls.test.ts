@@ -19,10 +19,10 @@ test('a second listener hears its sync before any event', async ({ client }) => 
   const pane = await script(client, 'cat');
   await recordEvents(client);
   const [, { events }] = await Promise.all([
-    pane.resize({ cols: 9, rows: 9 }),
+    pane.update({ name: 'renamed' }),
     recordEvents(client),
   ]);
-  expect(events[0]).toMatchObject({ type: 'sync', panes: [{ cols: 9 }] });
+  expect(events[0]).toMatchObject({ type: 'sync', panes: [{ name: 'renamed' }] });
 });
 
 test("a listener's fault is reported, and costs the others nothing", ({ instance }) => {

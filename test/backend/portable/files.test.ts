@@ -15,15 +15,20 @@ test('a live backend that refuses connections is not replaced', async ({ instanc
   await instance.cli(['new', '--', process.execPath, '-v'], { env });
   const record = join(instance.home, 'run/backend-1.json');
   const endpoint = JSON.parse(readFileSync(record, 'utf8'));
-  writeFileSync(record, JSON.stringify({ ...endpoint, socket: `${endpoint.socket}-refusing` }));
-  const rival = spawn(process.execPath, [join(DIST, 'backend.js')], {
+  // Otherwise it would write its record again. Windows cannot suspend it, so there it may.
+  if (!WINDOWS) process.kill(endpoint.backendPid, 'SIGSTOP');
+  const refusing = `${endpoint.socket}-refusing`;
+  writeFileSync(record, JSON.stringify({ ...endpoint, socket: refusing, keeperSocket: refusing }));
+  const args = [join(DIST, 'keeper.js'), process.execPath, join(DIST, 'backend.js')];
+  const rival = spawn(process.execPath, args, {
     env: { ...instance.env, ...env },
     stdio: 'ignore',
     timeout: 20_000,
   });
-  expect(await once(rival, 'exit')).toEqual([0, null]);
-  expect(JSON.parse(readFileSync(record, 'utf8')).pid).toBe(endpoint.pid);
-  writeFileSync(record, JSON.stringify(endpoint));
+  const status = await once(rival, 'exit');
+  if (!WINDOWS) process.kill(endpoint.backendPid, 'SIGCONT');
+  expect(status).toEqual([0, null]);
+  expect((await instance.connect()).backend.keeperPid).toBe(endpoint.pid);
 });
 
 test('a file is replaced although a scanner has it open for a moment', async ({
@@ -44,9 +49,9 @@ test('an old runtime goes once the system lets go of it, and never by halves', a
   instance,
 }) => {
   refreshCommand(instance.home);
-  const old = join(instance.home, 'runtime/old');
-  const [executable, data] = [join(old, 'everpane-node.exe'), join(old, 'a.dat')];
-  mkdirSync(old);
+  const old = join(instance.home, 'builds/old');
+  const [executable, data] = [join(old, 'bin/everpane-runtime.exe'), join(old, 'a.dat')];
+  mkdirSync(join(old, 'bin'), { recursive: true });
   copyFileSync(process.execPath, executable);
   writeFileSync(data, '');
   const user = spawn(WINDOWS ? executable : process.execPath, ['-e', 'process.stdin.resume()']);

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import {
   chmodSync,
   cpSync,
-  existsSync,
   mkdirSync,
   readFileSync,
   readdirSync,
@@ -13,8 +12,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { DIST, test } from '../../support/instance';
-import { untilGone } from '../../support/processes';
-import { WINDOWS, scriptFile, start } from './programs';
+import { cutPower, untilGone } from '../../support/processes';
+import { scriptFile, start } from './programs';
 
 test('the command line starts, feeds, reads and ends a pane', async ({ instance }) => {
   instance.home = join(instance.scratch, "José's state & more");
@@ -59,7 +58,7 @@ test('panes outlive the build that started them, and unused copies go', async ({
     chmodSync(join(dist, `prebuilds/darwin-${arch}/spawn-helper`), 0o644);
   const build = JSON.parse(readFileSync(join(dist, 'build.json'), 'utf8'));
   writeFileSync(join(dist, 'build.json'), JSON.stringify({ ...build, id: 'older', builtAt: 1 }));
-  const runtimes = join(instance.home, 'runtime');
+  const runtimes = join(instance.home, 'builds');
   mkdirSync(join(runtimes, 'unused'), { recursive: true, mode: 0o700 });
   const args = ['new', '--', process.execPath, scriptFile(instance, 'stay()')];
   const id = (await instance.cli(args, { dist })).stdout.trim();
@@ -68,9 +67,8 @@ test('panes outlive the build that started them, and unused copies go', async ({
   const client = await instance.connect();
   expect((await client.pane(id).info()).state).toBe('running');
   expect(await (await start(instance, 'stay()')).waitFor(/ready/)).toMatch(/ready/);
-  const nodeCopy = `node-${process.versions.node}-${process.arch}`;
-  expect(readdirSync(runtimes).sort()).toEqual(WINDOWS ? [nodeCopy, 'older'] : ['older']);
-  expect(existsSync(join(runtimes, nodeCopy, 'everpane-node.exe'))).toBe(WINDOWS);
+  expect(readdirSync(runtimes)).toContain('older');
+  expect(readdirSync(runtimes)).not.toContain('unused');
 });
 
 test('a pane is lost with its backend, and can be revived after a crash too', async ({
@@ -83,7 +81,7 @@ test('a pane is lost with its backend, and can be revived after a crash too', as
   await client.shutdown({ force: true });
   await untilGone(pid);
   const second = await instance.connect();
-  process.kill(second.backend.pid, 'SIGKILL');
+  cutPower(second);
   await untilGone(second.backend.pid);
 
   const again = (await instance.connect()).pane(pane.id);

@@ -19,7 +19,7 @@ import {
 
 const bytesIn = (directory: string) => Buffer.byteLength(contentOf(directory));
 
-test.concurrent('SIGKILL costs at most the last five seconds', async ({ client, instance }) => {
+test.concurrent('a power cut costs at most the last five seconds', async ({ client, instance }) => {
   const ticking = 'n=0; while :; do echo $((n += 1)); sleep 0.05; done';
   const options = { name: 'café', cwd: instance.scratch, size: { cols: 100, rows: 10 } };
   const pane = await script(client, ticking, { ...options, meta: { place: 2 } });
@@ -117,20 +117,28 @@ test.concurrent('closing a pane erases it', async ({ client, instance }) => {
 });
 
 test.concurrent.for([
-  ['the editor', (pane) => pane.clear()],
-  ['the program', (pane) => pane.write(String.raw`printf '\033[H\033[2J\033[3J'` + '\n')],
-])('text that %s has cleared goes from the disk', async ([, clear], { client, instance }) => {
-  const pane = await plainShell(client);
-  await pane.write('seq -f "SECRET"%.0f 200\n');
-  await untilStored(instance, pane, 'SECRET200');
-  await clear(pane);
-  await pane.write('seq 100\n');
-  await pane.waitFor(/^100$/);
-  const next = await restart(instance, client);
-  expect(contentOf(directoryOf(instance, pane))).not.toContain('SECRET');
-  expect(await next.pane(pane.id).history()).toContain(numbers(1, 100).join('\n'));
-  expect(await warningsOf(next)).toEqual([]);
-});
+  ['the editor', true, (pane) => pane.clear()],
+  [
+    'a program, with keepCleared off,',
+    false,
+    (pane) => pane.write(String.raw`printf '\033[H\033[2J\033[3J'` + '\n'),
+  ],
+])(
+  'text that %s has cleared goes from the disk',
+  async ([, keepCleared, clear], { client, instance }) => {
+    await client.configure({ keepCleared });
+    const pane = await plainShell(client);
+    await pane.write('seq -f "SECRET"%.0f 200\n');
+    await untilStored(instance, pane, 'SECRET200');
+    await clear(pane);
+    await pane.write('seq 100\n');
+    await pane.waitFor(/^100$/);
+    const next = await restart(instance, client);
+    expect(contentOf(directoryOf(instance, pane))).not.toContain('SECRET');
+    expect(await next.pane(pane.id).history()).toContain(numbers(1, 100).join('\n'));
+    expect(await warningsOf(next)).toEqual([]);
+  },
+);
 
 test.concurrent(
   'turning persist off erases the disk and keeps the panes, and turning it on stores them again',

@@ -110,33 +110,6 @@ test.concurrent('files from a newer version are left untouched', async ({ client
 });
 
 test.concurrent(
-  'a bad setting costs only itself, and one that we do not know is kept',
-  async ({ client, instance }) => {
-    const { settings, root } = client.home;
-    const slip = '{"persist": false, "history": {"lines": -1}, "later": 7}';
-    const next = await restart(instance, client, 'SIGTERM', () => writeFileSync(settings, slip));
-    expect(await next.status()).toMatchObject({
-      settings: { persist: false, history: { lines: 10_000 } },
-      warnings: [{ message: expect.stringContaining('"history" has its default') }],
-    });
-    await next.configure({ persist: true });
-    expect(JSON.parse(readFileSync(settings, 'utf8'))).toMatchObject({ persist: true, later: 7 });
-    expect(contentOf(join(root, 'damaged'))).toBe(slip);
-  },
-);
-
-test.concurrent('settings can be written by hand', async ({ client, instance }) => {
-  const typed = '\ufeff{\r\n"persist": false,\r\n"history": {"lines": 500}\r\n}\r\n';
-  const next = await restart(instance, client, 'SIGTERM', () =>
-    writeFileSync(client.home.settings, typed),
-  );
-  expect(await next.status()).toMatchObject({
-    settings: { persist: false, history: { lines: 500, megabytes: 128 } },
-    warnings: [],
-  });
-});
-
-test.concurrent(
   'torn settings and a torn record keep no backend from starting',
   async ({ client, instance }) => {
     const { id } = await printed(client, 'true');

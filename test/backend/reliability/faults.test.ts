@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { KEEPER_DESCRIPTOR } from '../../../src/keeper/protocol';
 import { FrameKind, encodeFrame } from '../../../src/protocol/frames';
 import { DIST, type Instance, test } from '../../support/instance';
 import { Viewer } from '../../support/viewer';
@@ -55,25 +56,28 @@ test.concurrent(
   },
 );
 
-/** Makes Node throw in the backend when it is to write one word to a PTY, or another to a client. */
-const SABOTAGE = `
-for (const [owner, name, at, word] of [
-  [require('fs'), 'writeSync', 1, 'bad-input'],
-  [require('net').Socket.prototype, 'write', 0, 'bad-output'],
-]) {
-  const real = owner[name];
-  owner[name] = function (...args) {
-    if (String(args[at]).includes(word)) throw new TypeError('Cannot write ' + args[at]);
+/** Makes Node throw when it is to write one word to a PTY, or another to a client. */
+const sabotage = (owner: string, name: string, at: number, word: string) => `{
+  const real = ${owner}.${name};
+  ${owner}.${name} = function (...args) {
+    const isToKeeper = this?._handle?.fd === ${KEEPER_DESCRIPTOR};
+    if (!isToKeeper && String(args[${at}]).includes('${word}'))
+      throw new TypeError('Cannot write ' + args[${at}]);
     return real.apply(this, args);
   };
-}
-`;
+}`;
+const SABOTAGE = {
+  'keeper.js': sabotage("require('fs')", 'writeSync', 1, 'bad-input'),
+  'backend.js': sabotage("require('net').Socket.prototype", 'write', 0, 'bad-output'),
+};
 
 async function faultyBackend(instance: Instance) {
   const dist = join(instance.scratch, 'dist');
   cpSync(DIST, dist, { recursive: true });
-  const file = join(dist, 'backend.js');
-  writeFileSync(file, SABOTAGE + readFileSync(file, 'utf8').replace(/^#!.*/, ''));
+  for (const [name, prelude] of Object.entries(SABOTAGE)) {
+    const file = join(dist, name);
+    writeFileSync(file, prelude + readFileSync(file, 'utf8').replace(/^#!.*/, ''));
+  }
   await instance.cli(['ls'], { dist });
   return instance.connect();
 }

@@ -76,8 +76,11 @@ describe.each(versions)('what version %s left', (version) => {
     const client = await instance.connect();
     expect(await client.list()).toMatchObject(expected.map(({ info }) => info));
     expect((await client.status()).settings.keepFinished).toEqual({ days: 90, count: 100 });
-    for (const { info, history } of expected) {
-      expect(await client.pane(info.id).history()).toBe(history);
+    for (const { info, history, wholeHistory = history, commands = [] } of expected) {
+      const pane = client.pane(info.id);
+      expect(await pane.history()).toBe(history);
+      expect(await pane.history({ all: true })).toBe(wholeHistory);
+      expect(await pane.commands()).toMatchObject(commands);
     }
     const build = await client.find('build');
     expect(String(await build.snapshot())).toContain('https://example.com');

@@ -5,9 +5,9 @@ import { diagnose } from 'everpane';
 import { expect } from 'vitest';
 import { test } from '../../support/instance';
 import { linesOf, numbers } from '../../support/panes';
-import { untilGone } from '../../support/processes';
+import { cutPower, untilGone } from '../../support/processes';
 import {
-  backendsOf,
+  processesOf,
   eventually,
   filesIn,
   printed,
@@ -92,13 +92,13 @@ test('many clients that start at once get one backend, also after a crash', asyn
     const client = await instance.connect();
     expect((await client.status()).livePanes).toBe(8);
     expect(readFileSync(client.home.log, 'utf8').match(/started/g)).toHaveLength(round);
+    // A keeper that is still on its way to finding the first would succeed it once that has gone.
+    const { pid, keeperPid } = client.backend;
+    await eventually(() => processesOf(instance.home)).toEqual([pid, keeperPid].sort());
     if (round === 2) break;
-    // A backend that is still on its way to finding the first would otherwise succeed it.
-    await eventually(() => backendsOf(instance.home)).toEqual([client.backend.pid]);
-    process.kill(client.backend.pid, 'SIGKILL');
+    cutPower(client);
     await untilGone(client.backend.pid);
   }
-  await eventually(() => backendsOf(instance.home).length).toBe(1);
 });
 
 test.concurrent(
@@ -160,6 +160,6 @@ test.concurrent('doctor makes nothing, and finds a sound instance sound', async 
   remove(client.home.runtimes);
   expect((await diagnose({ home: instance.home })).findings.at(-1)).toMatchObject({
     message: expect.stringContaining('have been deleted'),
-    needsRestart: true,
+    remedy: expect.stringContaining('restart-backend'),
   });
 });

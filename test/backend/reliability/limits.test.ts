@@ -106,7 +106,8 @@ async function exhaust(client, room: number) {
     code: 'SpawnFailed',
     message: expect.stringContaining('Close some panes'),
   });
-  await eventually(() => childrenOf(client.backend.pid).length).toBe(panes.length);
+  // The keeper's other child is the backend.
+  await eventually(() => childrenOf(client.backend.keeperPid).length).toBe(panes.length + 1);
   expect(await client.list()).toHaveLength(panes.length);
   await panes[0].write('still here\n');
   await panes[0].waitFor(/still here/);
@@ -121,7 +122,8 @@ for (const spare of [10, 11]) {
     async ({ client }) => {
       await client.configure({ persist: false });
       await (await printed(client, 'true')).close();
-      limit(client.backend.pid, 'nofile', descriptorCount(client.backend.pid) + spare);
+      const { keeperPid } = client.backend;
+      limit(keeperPid, 'nofile', descriptorCount(keeperPid) + spare);
       await exhaust(client, spare);
     },
   );

@@ -67,7 +67,8 @@ test(
   'no run of messages harms the backend or a pane',
   FUZZ_OPTIONS,
   async ({ client, instance }) => {
-    const pane = await printed(client, 'seq 100');
+    // Random input can hold Ctrl+C or Ctrl+D, which would rightly end the program.
+    const pane = await printed(client, 'stty -isig -icanon; seq 100');
     const property = fc.asyncProperty(
       fc.boolean(),
       fc.array(messagesTo(pane.id)),

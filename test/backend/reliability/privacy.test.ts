@@ -76,7 +76,7 @@ withOther('another user can neither connect nor read a history', async ({ client
 });
 
 const { id: BUILD } = JSON.parse(readFileSync(join(DIST, 'build.json'), 'utf8'));
-for (const planted of ['', 'run', 'panes', 'bin', 'runtime', `runtime/${BUILD}`]) {
+for (const planted of ['', 'run', 'panes', 'bin', 'builds', `builds/${BUILD}`]) {
   const name = planted.replace(BUILD, 'BUILD');
   withOther(`a state/${name} that is another user's is refused`, async ({ instance }) => {
     theirs(join(instance.home, planted));
@@ -175,5 +175,5 @@ test.concurrent('all that is stored is private', async ({ client, instance }) =>
   await client.shutdown({ force: true });
   const paths = ['.', ...readdirSync(instance.home, { recursive: true }).map(String)];
   const open = paths.filter((path) => statSync(join(instance.home, path)).mode & 0o077);
-  expect(open.filter((path) => !path.startsWith('runtime/'))).toEqual([]);
+  expect(open.filter((path) => !path.startsWith('builds/'))).toEqual([]);
 });

@@ -6,7 +6,7 @@ import type { Client, Pane } from 'everpane';
 import { expect, vi } from 'vitest';
 import { type Instance, test } from '../../support/instance';
 import { script } from '../../support/panes';
-import { untilGone } from '../../support/processes';
+import { cutPower, untilGone } from '../../support/processes';
 
 /** Stands in for `expect.poll`, which cannot tell concurrent tests apart. */
 export function eventually(look: () => unknown) {
@@ -18,15 +18,20 @@ export function eventually(look: () => unknown) {
   };
 }
 
-/** Ends the backend by a signal, and connects to the next. `between` runs while there is none. */
+/**
+ * Ends the backend and its keeper, and connects to the next. SIGKILL stands for a power cut, and takes
+ * both at once. `between` runs while there is none.
+ */
 export async function restart(
   instance: Instance,
   client: Client,
   signal = 'SIGTERM',
   between = () => {},
 ) {
-  process.kill(client.backend.pid, signal);
-  await untilGone(client.backend.pid);
+  const { pid, keeperPid } = client.backend;
+  if (signal === 'SIGKILL') cutPower(client);
+  else process.kill(pid, signal);
+  await Promise.all([pid, keeperPid].map(untilGone));
   between();
   return instance.connect();
 }
@@ -83,10 +88,10 @@ export function mustRun(program: string, ...args: string[]) {
   if (status !== 0) throw new Error(`${program} failed: ${stderr}`);
 }
 
-/** Declares a test that not every machine can run, or else says aloud that it has not been run. */
+/** Declares a test that not every machine can run, or else one that is skipped with the reason. */
 export function needing(what: string, available: boolean): typeof test.concurrent {
   if (available) return test.concurrent;
-  return (name) => void process.stderr.write(`NOT RUN, for want of ${what}: ${name}\n`);
+  return (name) => test(name, ({ skip }) => skip(`needs ${what}`));
 }
 
 export function canMount() {
@@ -104,10 +109,11 @@ export function limit(pid: number, resource: string, value: number | string) {
 
 export const withPrlimit = needing('prlimit', succeeds('prlimit', ['--version']));
 
-/** The pids of the backends that run from this state directory. */
-export function backendsOf(home: string) {
+/** The pids of the keepers and backends that run from this state directory, also while they start. */
+export function processesOf(home: string) {
   return spawnSync('ps', ['-Aww', '-o', 'pid=,args='], { encoding: 'utf8' })
     .stdout.split('\n')
-    .filter((line) => line.includes(`${home}/runtime/`))
-    .map((line) => parseInt(line));
+    .filter((line) => line.includes(home))
+    .map((line) => parseInt(line))
+    .sort();
 }

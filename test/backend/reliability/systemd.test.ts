@@ -36,7 +36,9 @@ async function startUnder(instance: Instance, group: string, files: object, prog
 
 onLinux("the backend leaves the editor's unit", async ({ instance }) => {
   const { client, calls } = await startUnder(instance, EDITOR, LINGER, WORKING);
-  expect(calls).toMatch(/^--user --scope .* --unit=everpane-\w+ -- .*backend\.js\n$/);
+  expect(calls).toMatch(
+    /^--user --scope .*OOMPolicy=continue --unit=everpane-\w+ -- .*backend\.js\n$/,
+  );
   expect(await warningsOf(client)).toEqual([]);
 });
 
@@ -55,7 +57,7 @@ for (const [how, program] of [
     `if systemd-run ${how}, the backend starts where it is and warns`,
     async ({ instance }) => {
       const { doctor, calls } = await startUnder(instance, EDITOR, LINGER, program);
-      expect(calls.match(/\n/g)).toHaveLength(1);
+      expect(calls.match(/\n/g)).toHaveLength(how === 'fails' ? 2 : 1);
       expect(await doctor()).toContain('when app-code-77.scope stops');
     },
   );

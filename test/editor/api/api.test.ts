@@ -1,21 +1,36 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { runTests } from '@vscode/test-electron';
+import { dirname, join } from 'node:path';
+import { downloadAndUnzipVSCode, runTests } from '@vscode/test-electron';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { findCodeServer } from '../../../scripts/tools/obtain';
 import { root } from '../../../scripts/tools/programs';
 import { Editor } from '../../support/editor';
 import { CASES } from './cases';
+import { HOST_CASES } from './host-cases';
 
 const folder = mkdtempSync(join(tmpdir(), 'ep-'));
 const suite = join(root, '.cache/api-suite.js');
 const EVERPANE_TEST_RESULTS = join(folder, 'results.json');
 
+/**
+ * On macOS, test-electron 2 names an executable that editors no longer have, and version 3 needs
+ * Node 22 (https://github.com/microsoft/vscode-test/issues/349). The application itself has the name.
+ */
+async function desktopExecutable() {
+  const guess = await downloadAndUnzipVSCode();
+  if (process.platform !== 'darwin') return guess;
+  const args = ['-c', 'Print CFBundleExecutable', join(dirname(guess), '../Info.plist')];
+  const name = execFileSync('/usr/libexec/PlistBuddy', args, { encoding: 'utf8' }).trim();
+  return join(dirname(guess), name);
+}
+
 async function inDesktop() {
   mkdirSync(join(folder, 'project'));
   await runTests({
+    vscodeExecutablePath: await desktopExecutable(),
     extensionDevelopmentPath: root,
     extensionTestsPath: suite,
     extensionTestsEnv: { EVERPANE_TEST_RESULTS, EVERPANE_HOME: join(folder, 'state') },
@@ -24,7 +39,9 @@ async function inDesktop() {
 }
 
 async function inCodeServer() {
-  const editor = await Editor.start({ install: false, env: { EVERPANE_TEST_RESULTS } });
+  // Newer editors take an extension's tests from the page's address only with this option.
+  const env = { EVERPANE_TEST_RESULTS, VSCODE_OPTIONS: 'enable-smoke-test-driver' };
+  const editor = await Editor.start({ install: false, env });
   try {
     const page = await editor.context.newPage();
     await page.exposeFunction('codeAutomationLog', () => {});
@@ -61,6 +78,6 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
 
-test.each(Object.keys(CASES))('%s', (name) => {
+test.each(Object.keys({ ...CASES, ...HOST_CASES }))('%s', (name) => {
   expect(JSON.parse(readFileSync(EVERPANE_TEST_RESULTS, 'utf8'))[name]).toBeNull();
 });

@@ -18,7 +18,8 @@ export function withEditor(
     await ready(editor, window);
   });
   afterEach(async ({ task }) => {
-    if (task.result?.state === 'fail') await window?.screenshot(task.name.replace(/\W+/g, '-'));
+    if (task.result?.state === 'fail')
+      await window?.screenshot(task.name.replace(/\W+/g, '-').slice(0, 60));
   });
   afterAll(() => editor?.stop());
 }

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { chmodSync, cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { root } from '../../../scripts/tools/programs';
 import { pack } from '../../../scripts/tools/vsix';
-import { shellWord } from '../../../src/protocol/text';
+import { shellWord } from '../../../src/common/text';
 import type { Editor } from './editor';
 import type { EditorWindow } from './window';
 
@@ -36,6 +36,10 @@ export async function copyEditor(editor: Editor, window: EditorWindow, name: str
       stdio: 'ignore',
     },
   );
+  // npm puts an editor's dependencies beside it.
+  const beside = editor.path('node_modules');
+  if (basename(dirname(source)) === 'node_modules' && !existsSync(beside))
+    symlinkSync(dirname(source), beside);
   const command = [node!, join(copy, 'out/node/entry.js')].map(shellWord).join(' ');
   editor.write({ [`${name}/start`]: `#!/bin/sh\nexec ${command} "$@"\n` });
   chmodSync(join(copy, 'start'), 0o755);

@@ -7,6 +7,7 @@ import type { PaneInfo } from '../../../src/client';
 import type { Editor } from './editor';
 import { eventually } from './eventually';
 import type { Host } from './hosts';
+import { type VisibleLayout, readVisibleLayout } from './layout';
 
 let lastMarker = 0;
 
@@ -38,6 +39,12 @@ export class EditorWindow {
   async killHost(): Promise<void> {
     const pid = await this.api(() => process.pid);
     await this.connect(() => process.kill(pid, 'SIGKILL'));
+  }
+
+  /** The editor stores its open files when it loses the focus, and otherwise only every five seconds. */
+  async leaveForAnotherApplication(): Promise<void> {
+    await this.page.evaluate("document.hasFocus = () => false; dispatchEvent(new Event('blur'))");
+    await eventually(async () => assert.ok(await this.api(({ window }) => !window.state.focused)));
   }
 
   /** Closes the window in an orderly way. */
@@ -139,6 +146,11 @@ export class EditorWindow {
     );
   }
 
+  async isOlderThan(version: string): Promise<boolean> {
+    const own = await this.api((vscode) => vscode.version);
+    return own.localeCompare(version, 'en', { numeric: true }) < 0;
+  }
+
   /** The rows of the panel's list of tabs, which is there when it has two or more. */
   get tabList(): Locator {
     return this.page.locator('.tabs-list .terminal-tabs-entry');
@@ -148,6 +160,11 @@ export class EditorWindow {
   async tabLabels(): Promise<string[]> {
     const labels = await this.tabList.locator('.label-name').allInnerTexts();
     return labels.map((label) => label.replace(/\s+/g, ' ').trim());
+  }
+
+  /** The groups, tabs and focus, as they are on the page. */
+  layout(): Promise<VisibleLayout> {
+    return readVisibleLayout(this.page);
   }
 
   /** Every terminal that is on screen. */

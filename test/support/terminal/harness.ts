@@ -10,6 +10,8 @@ export class Harness {
   chunks = [];
   replies = [];
   events = [];
+  /** When the next output is printed. */
+  time = 1000;
   /** Also gets each chunk of output, as an attachment would. */
   onOutput = undefined;
 
@@ -21,14 +23,16 @@ export class Harness {
         reply: (data) => this.replies.push(data),
         event: (event) => {
           const output = event.type === 'commandFinished' ? event.output() : undefined;
-          this.events.push(output ? { ...event, ...output, text: `${output.text}` } : event);
+          this.events.push(
+            output ? { ...event, output: undefined, ...output, text: `${output.text}` } : event,
+          );
         },
       },
     );
   }
 
   write(...parts) {
-    for (const part of parts) this.model.write(Buffer.from(part));
+    for (const part of parts) this.model.write(Buffer.from(part), this.time);
     return this;
   }
 
@@ -47,16 +51,16 @@ export class Harness {
   /** Lets a client miss all that happens in `meanwhile`, and then catches it up. */
   lag(client, meanwhile, lines = SCROLLBACK) {
     let since;
-    this.onOutput = () => (since ??= this.model.checkpoint());
+    this.onOutput = () => (since ??= this.model.clientPosition());
     meanwhile();
     this.onOutput = (chunk) => client.write(chunk);
-    const chunks = this.model.catchUp(since ?? this.model.checkpoint(), lines);
+    const chunks = this.model.catchUp(since ?? this.model.clientPosition(), lines);
     client.write(chunks);
     return Buffer.concat(chunks).toString();
   }
 
-  text() {
-    return this.model.text(0, Infinity, Infinity).data.toString();
+  text(options) {
+    return this.model.text(0, Infinity, Infinity, options).data.toString();
   }
 }
 

@@ -115,6 +115,9 @@ function sensible(pieces) {
   let onAlternate = false;
   let saved = false;
   return pieces.flatMap((piece) => {
+    // Input modes and a hidden cursor that a command leaves are not restored, which has tests of its own.
+    if (/^\x1b\]633;[ABD]/.test(piece))
+      return [['?1000;1004;2031l', '=0u', '?25h'].map(csi).join(''), piece];
     const direction = /^\x1b\[\?(?:47|104[79])([hl])$/.exec(piece)?.[1];
     if (direction && (direction === 'h') === onAlternate) return [];
     if (direction || piece === '\x1bc') onAlternate = direction === 'h';

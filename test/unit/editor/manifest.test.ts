@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../../src/protocol/pane';
+import { DEFAULT_SETTINGS } from '../../../src/protocol/settings';
 
 const { contributes } = JSON.parse(readFileSync('package.json', 'utf8'));
 const settings: [string, { default: unknown }][] = Object.entries(
@@ -30,13 +30,14 @@ test('the manual gives each command its title, and each setting its default', ()
 });
 
 test("the settings' defaults are the backend's", () => {
-  const { history, persist, keepFinished } = DEFAULT_SETTINGS;
+  const { history, persist, keepCleared, keepFinished } = DEFAULT_SETTINGS;
   expect(
     Object.fromEntries(settings.map(([key, setting]) => [key, setting.default])),
   ).toMatchObject({
     'everpane.history.lines': history.lines,
     'everpane.history.megabytes': history.megabytes,
     'everpane.history.persist': persist,
+    'everpane.history.keepCleared': keepCleared,
     'everpane.keepFinished.days': keepFinished.days,
     'everpane.keepFinished.count': keepFinished.count,
   });

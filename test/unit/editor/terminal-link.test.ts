@@ -95,7 +95,7 @@ test('answers are told from keys, wherever the input is cut', async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.nat(stream.length), { maxLength: 30 }), async (cuts) => {
       const { link, seen, say } = scripted();
-      const appearance = link.askAppearance();
+      const appearance = link.askColors();
       [0, ...cuts]
         .sort((a, b) => a - b)
         .forEach((cut, index, all) => say(stream.slice(cut, all[index + 1])));

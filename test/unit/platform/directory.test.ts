@@ -1,15 +1,12 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { CurrentDirectory } from '../../../src/backend/pane/directory';
+import { CurrentDirectory } from '../../../src/backend/pane/program/current-directory';
 
 test('endless output costs two look-ups, and each line of input two more', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   let looks = 0;
-  const directory = new CurrentDirectory({
-    vet: (path) => path,
-    lookUp: async () => `/place${++looks}`,
-    changed: () => {},
-  });
+  const lookUp = async () => `/place${++looks}`;
+  const directory = new CurrentDirectory('/', lookUp, () => {});
   async function printForAMinute() {
     for (let second = 0; second < 60; second++) {
       directory.printed();

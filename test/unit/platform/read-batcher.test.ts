@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { ReadBatcher } from '../../../src/backend/platform/read-batcher';
+import { ReadBatcher } from '../../../src/keeper/pty/read-batcher';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -13,16 +13,6 @@ test("a key's echo is never held", () => {
   const { pieces, reads } = batcher();
   reads.push(Buffer.from('a'));
   expect([pieces, vi.getTimerCount()]).toEqual([['a'], 0]);
-});
-
-test('output that is slow to parse is not batched', () => {
-  const lengths = [];
-  const reads = new ReadBatcher((data) => {
-    lengths.push(data.length);
-    vi.advanceTimersByTime(100);
-  });
-  for (let count = 0; count < 10; count++) reads.push(Buffer.alloc(4096));
-  expect(lengths).toEqual(Array(10).fill(4096));
 });
 
 test('two panes in a flood each get their own bytes, in order and in large pieces', () => {

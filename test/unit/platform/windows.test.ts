@@ -1,13 +1,13 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { isInteractiveShell } from '../../../src/backend/pane/shells';
-import { commandLine, environmentBlock } from '../../../src/backend/platform/windows-command';
-import { checkWindowsVersion } from '../../../src/backend/platform/windows-system';
-import { copyNode } from '../../../src/client/windows';
-import { findProgram, reportedDirectory } from '../../../src/protocol/windows-paths';
+import { isInteractiveShell } from '../../../src/shells/recognize';
+import { commandLine, environmentBlock } from '../../../src/host/windows/command-line';
+import { checkWindowsVersion } from '../../../src/host/windows/system';
+import { EXECUTABLE, copyNode } from '../../../src/host/runtime/node-copy';
+import { findProgram, reportedDirectory } from '../../../src/host/windows/paths';
 
 const r = String.raw;
 
@@ -123,10 +123,9 @@ test.each([
 });
 
 test.each([
-  [['tools.dll'], false],
-  [['ffmpeg.dll', 'icudtl.dat', 'v8_context_snapshot.bin'], true],
-  [['0f1e2d3c4b/ffmpeg.dll', '0f1e2d3c4b/icudtl.dat'], true],
-])('an executable beside %j is copied with what it needs', (beside, needed) => {
+  [['ffmpeg.dll', 'icudtl.dat', 'v8_context_snapshot.bin']],
+  [['0f1e2d3c4b/ffmpeg.dll', '0f1e2d3c4b/icudtl.dat']],
+])('Electron beside %j is copied with what it needs', (beside) => {
   const scratch = mkdtempSync(join(tmpdir(), 'ep-'));
   onTestFinished(() => rmSync(scratch, { recursive: true }));
   const [editor, copy] = [join(scratch, 'editor'), join(scratch, 'copy')];
@@ -136,8 +135,8 @@ test.each([
   }
   mkdirSync(copy);
   copyNode(join(editor, 'Code.exe'), copy);
-  const copied = readdirSync(copy, { recursive: true, encoding: 'utf8' })
+  const copied = readdirSync(join(copy, 'bin'), { recursive: true, encoding: 'utf8' })
     .map((file) => file.replaceAll(sep, '/'))
-    .filter((file) => file.includes('.'));
-  expect(copied.sort()).toEqual([...(needed ? beside : []), 'everpane-node.exe'].sort());
+    .filter((file) => file !== '0f1e2d3c4b');
+  expect(copied.sort()).toEqual([...beside, basename(EXECUTABLE)].sort());
 });

@@ -3,10 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { candidateLines } from '../../../src/backend/store/candidate-lines';
 import { blankDescription } from '../../../src/backend/store/description';
-import { PaneReader } from '../../../src/backend/store/pane-reader';
+import { PaneDirectory } from '../../../src/backend/store/pane-directory';
+import { PaneReader, runToEnd } from '../../../src/backend/store/pane-reader';
 import { PaneWriter } from '../../../src/backend/store/pane-writer';
 import { RecordKind, encodeRecord } from '../../../src/backend/store/records';
+import { StoredText } from '../../../src/backend/store/stored-text';
 import { createTerminal } from '../../../src/backend/terminal';
 import { FUZZ_OPTIONS, fuzzParameters } from '../../support/fuzz';
 
@@ -17,7 +20,7 @@ const steps = fc.array(
   fc.oneof(
     { weight: 3, arbitrary: fc.record({ print: fc.nat(500), width: fc.nat(60) }) },
     fc.record({ cols: fc.integer({ min: 10, max: 90 }), rows: fc.integer({ min: 1, max: 60 }) }),
-    { weight: 2, arbitrary: fc.constantFrom('save', 'save', 'reboot', 'clear') },
+    { weight: 2, arbitrary: fc.constantFrom('save', 'save', 'reboot', 'clear', 'reset') },
   ),
   { maxLength: 14, size: 'max' },
 );
@@ -34,26 +37,34 @@ const harms = fc.array(
   { minLength: 1, maxLength: 3 },
 );
 
-function textOf(terminal) {
-  const { first, end } = terminal.textRange();
-  return String(terminal.text(first, end, Infinity).data).trimEnd();
+function textOf(source, options = {}) {
+  const { first, end } = source.textRange(options);
+  let text = '';
+  for (let line = first; line < end;) {
+    const { next, data } = source.text(line, end, 5000, options);
+    text += data;
+    line = next;
+  }
+  return text.trimEnd();
 }
 
 function load(directory: string) {
   const warnings = [];
-  const reader = new PaneReader(directory, { warn: (key) => warnings.push(key) });
+  const reader = new PaneReader(
+    new PaneDirectory(directory, { warn: (key) => warnings.push(key) }),
+  );
   const size = reader.description()?.size ?? { cols: 80, rows: 24 };
-  const saved = reader.terminal(size);
+  const saved = runToEnd(reader.terminal(size));
   const terminal = createTerminal({ size: saved?.size ?? size, history: HISTORY }, DEAF);
   if (saved) terminal.restore(saved);
   return { terminal, warnings, segments: reader.segments, to: saved?.to };
 }
 
 /** Lives through the steps, stores the pane, and gives `inspect` its directory and its text. */
-async function afterLiving(plan, inspect: (directory: string, text: string) => void) {
+async function afterLiving(plan, inspect: (directory: string, text: string, all: string) => void) {
   const directory = mkdtempSync(join(tmpdir(), 'ep-'));
   const writer = new PaneWriter(directory);
-  const description = blankDescription('pane');
+  const description = { ...blankDescription('pane'), history: HISTORY };
   let terminal = createTerminal({ size: description.size, history: HISTORY }, DEAF);
   let line = 0;
   try {
@@ -62,15 +73,17 @@ async function afterLiving(plan, inspect: (directory: string, text: string) => v
         terminal.write(Buffer.from(`\x1b[3${line % 8}m${++line} é${'x'.repeat(step.width)}\r\n`));
       }
       if (step.cols) terminal.resize(step);
+      if (step === 'reset') terminal.write(Buffer.from('\x1bc'));
       if (step === 'clear') terminal.clear();
-      if (step === 'save' || step === 'reboot') await writer.writeTerminal(terminal, description);
+      if (step === 'save' || step === 'reboot')
+        await writer.writeTerminal(writer.changesIn(terminal), description);
       if (step !== 'reboot') continue;
       const loaded = load(directory);
       terminal = loaded.terminal;
       writer.resume(loaded.segments, loaded.to);
     }
     await writer.writeDescription(description);
-    inspect(directory, textOf(terminal));
+    inspect(directory, textOf(terminal), textOf(terminal, { all: true }));
   } finally {
     rmSync(directory, { recursive: true });
   }
@@ -88,13 +101,47 @@ function harm(directory: string, { file, change }) {
 describe("a pane's files", FUZZ_OPTIONS, () => {
   test('give back its text after any mix of output, resizes, clears and reboots', async () => {
     const property = fc.asyncProperty(steps, (plan) =>
-      afterLiving(plan, (directory, text) => {
+      afterLiving(plan, (directory, text, all) => {
         const { terminal, warnings } = load(directory);
-        expect(textOf(terminal)).toBe(text);
+        const onDisk = new StoredText(
+          new PaneDirectory(directory, { warn: expect.unreachable }),
+          true,
+        );
+        for (const source of [terminal, onDisk]) {
+          expect(textOf(source)).toBe(text);
+          expect(textOf(source, { all: true })).toBe(all);
+        }
+        expect(onDisk.screenText()).toEqual(terminal.screenText());
+        expect(onDisk.textRange()).toEqual(terminal.textRange());
         expect(warnings).toEqual([]);
       }),
     );
     await fc.assert(property, fuzzParameters(60));
+  });
+
+  test('give a search, on disk or in memory, every line that has its text', async () => {
+    const property = fc.asyncProperty(steps, fc.nat(300), (plan, number) =>
+      afterLiving(plan, (directory, _, all) => {
+        const onDisk = new StoredText(
+          new PaneDirectory(directory, { warn: expect.unreachable }),
+          true,
+        );
+        const text = `${number} éX`;
+        const hitsIn = (lines: string) =>
+          lines.split('\n').filter((line) => line.includes(text.toLowerCase()));
+        for (const source of [onDisk, load(directory).terminal]) {
+          const { first, end } = source.textRange({ all: true });
+          let found = '';
+          for (let from = first; from < end;) {
+            const page = candidateLines(source, { from, to: end, all: true }, text);
+            found += page.data;
+            from = page.next;
+          }
+          expect(hitsIn(found)).toEqual(hitsIn(all));
+        }
+      }),
+    );
+    await fc.assert(property, fuzzParameters(25));
   });
 
   test('give, when damaged, their lines in order, and a warning if any is missing', async () => {

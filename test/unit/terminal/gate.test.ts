@@ -116,7 +116,7 @@ describe('ordinary output', () => {
     expect(pane.text()).toBe(`${pane.output}\n`);
   });
 
-  test('bells, titles and notifications are reported, and progress is not', () => {
+  test('bells, titles and notifications are reported, and progress is no notification', () => {
     const pane = new Harness().write(
       '\x07\x07\x1b]0;vim\x07\x1b]9;4;1;50\x07\x1b]9;3 tests failed\x07\x1b]777;notify;Build;done\x07',
     );
@@ -124,6 +124,7 @@ describe('ordinary output', () => {
     expect(pane.events).toEqual([
       { type: 'bell' },
       { type: 'title' },
+      { type: 'progress' },
       { type: 'notification', message: '3 tests failed' },
       { type: 'notification', message: 'Build: done' },
     ]);
@@ -136,6 +137,25 @@ describe('hostile output', () => {
     (final, limit) => {
       const pane = new Harness().write(`x\x1b[2147483647${final}`);
       expect(pane.output).toBe(`x\x1b[${limit}${final}`);
+    },
+  );
+
+  test.each(['x\x1b[999b', '\x1bc', '\x1b[2J', '\xff\x1bc'])(
+    'a flood of %j is taken in parts, which add up to the whole',
+    (sequence) => {
+      const data = Buffer.from(sequence.repeat(2500), 'latin1');
+      const pane = new Harness();
+      const taken = pane.model.writeSome(data);
+      expect(taken).toBeLessThan(data.length * 0.7);
+      expect(pane.write(data.subarray(taken)).output).toBe(`${data}`.replaceAll('999', '120'));
+    },
+  );
+
+  test.each(['\n', '\x1bD'])(
+    'so is a flood of %j, which scrolls a row of cells each time',
+    (scroll) => {
+      const { model } = new Harness({ cols: 200, rows: 6 });
+      expect(model.writeSome(Buffer.alloc(65_536, scroll))).toBeLessThan(5000);
     },
   );
 
@@ -157,11 +177,13 @@ describe('hostile output', () => {
     expect(output).toBe('\x1b]8;;\x07text');
   });
 
-  test.each(['\u0301', '\u0301\xad', '\u0301\x1b[c', '\u0301\x7f'])(
-    'a flood of %j leaves a cell at most 30 marks',
-    (mark) => {
-      const text = new Harness().write(`e${mark.repeat(5000)}x`).text();
-      expect(text).toMatch(/^e\u0301{15,30}x\n$/);
-    },
-  );
+  test.each(
+    ['', '\xad', '\x1b[c', '\x7f', '\x1b[m', '\0', '\x1b]0;t\x07', '\x1b(B'].map(
+      (between) => `\u0301${between}`,
+    ),
+  )('a flood of %j leaves at most 30 marks in a row', (mark) => {
+    const text = new Harness().write(`e${mark.repeat(5000)}x`).text();
+    // A mark that follows a sequence has its own cell, and one that begins a row gets a space.
+    expect(text.replace(' ', '')).toMatch(/^e\u0301{15,30}x\n$/);
+  });
 });

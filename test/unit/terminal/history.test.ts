@@ -42,7 +42,7 @@ describe('limits', () => {
     );
     expect(pane.text().length).toBeLessThan(8.1 * MB);
     expect(size(pane.model.snapshot(1000))).toBeLessThan(200_000);
-    expect(pane.model.save(0).screen.length).toBeLessThan(300_000);
+    expect(pane.model.save().screen.length).toBeLessThan(8.1 * MB);
     pane.model.resize({ cols: 77, rows: 9 });
     expect(pane.attach().screen().join('')).toMatch(/^x{600,}(END)?$/);
   });
@@ -82,6 +82,22 @@ describe('resizing', () => {
     pane.model.resize({ cols: 30_000, rows: 30 });
     pane.model.resize({ cols: 30, rows: 30_000 });
     expect(pane.text()).toBe(plain(lines));
+  });
+
+  test.each(['', '\r\n'])('a line of a megabyte that ends in %j survives two columns', (end) => {
+    const line = '0123456789'.repeat(100_000);
+    const pane = new Harness({ cols: 1000, rows: 300 }).write(line, end);
+    for (const cols of [2, 1000]) {
+      pane.model.resize({ cols, rows: 300 });
+      expect(pane.text() === `${line}\n`).toBe(true);
+    }
+  });
+
+  test("a shell's prompt keeps its rows, as in the editor, since the shell draws it again", () => {
+    const prompt = `${numbered(1, 9)}\x1b[?2004h$ a command that is long`;
+    const [pane, editor] = [new Harness().write(prompt), new Reference(SMALL).write(prompt)];
+    for (const each of [pane.model, editor]) each.resize({ cols: 9, rows: 6 });
+    expect(pane.attach().screen()).toEqual(editor.screen());
   });
 
   test('a taller screen pulls rows back, and they keep their numbers', () => {
@@ -135,7 +151,7 @@ describe('saves', () => {
     const stored = [];
     let last;
     const save = () => {
-      last = pane.model.save(stored.length);
+      last = pane.model.save(last?.point);
       stored.splice(
         last.from,
         Infinity,
@@ -146,20 +162,50 @@ describe('saves', () => {
     pane.write(numbered(0, 99));
     save();
     pane.model.resize({ cols: 20, rows: 30 });
+    // Another holder's save must not hide the resize from this one.
+    pane.model.save();
     pane.write('\x1b[Hchanged\x1b[30H', numbered(100, 199));
     save();
     const revived = new Harness();
-    revived.model.restore({ ...last, from: 0, history: [Buffer.from(stored.join(''))] });
+    revived.model.restore({
+      ...last,
+      live: undefined,
+      from: 0,
+      history: [Buffer.from(stored.join(''))],
+    });
     expect(revived.text()).toContain('\n70\nchanged\n72\n');
     expect([revived.text(), revived.model.size]).toEqual([pane.text(), pane.model.size]);
   });
 
-  test('say which stored lines a clear has dropped', () => {
-    expect(new Harness().write(`${numbered(0, 99)}\x1b[3J`).model.save(0)).toMatchObject({
-      first: 95,
-      from: 95,
-      history: [],
-    });
+  test('say which stored lines Clear has erased', () => {
+    const { model } = new Harness().write(numbered(0, 99));
+    model.clear();
+    expect(model.save()).toMatchObject({ first: 95, from: 95, history: [] });
+  });
+
+  test('hold all of a line that has no end yet, also if it began at another width', () => {
+    const line = '{"key":"漢字é"},'.repeat(100_000);
+    const pane = new Harness({ cols: 80, rows: 24 }).write('before\r\n', line);
+    pane.model.resize({ cols: 77, rows: 24 });
+    const revived = new Harness();
+    revived.model.restore({ ...pane.model.save(), live: undefined });
+    expect(revived.attach().screen()).toEqual(pane.attach().screen());
+    revived.model.resize({ cols: 101, rows: 30 });
+    expect(revived.write('end').text() === `before\n${line}end\n`).toBe(true);
+  });
+
+  test('can be loaded in slices, or with only their newest lines', () => {
+    const pane = new Harness().write(numbered(0, 999), '\x1b[3');
+    const save = pane.model.save();
+    const lines = (from, to) => [Buffer.from(numbered(from, to - 1))];
+    const [sliced, late] = [new Harness(), new Harness()];
+    sliced.model.preloadHistory(0, lines(0, 400));
+    sliced.model.preloadHistory(400, lines(400, save.to));
+    sliced.model.restore({ ...save, from: save.to, history: [] });
+    late.model.restore({ ...save, from: 900, history: lines(900, save.to) });
+    expect(sliced.write('1m').text()).toBe(pane.text());
+    expect(late.write('1m').text()).toBe(plain(numbered(900, 999)));
+    expect(late.model.textRange()).toEqual({ ...pane.model.textRange(), first: 900 });
   });
 
   test('can be restored without a screen', () => {

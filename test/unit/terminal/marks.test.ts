@@ -131,6 +131,18 @@ describe('a command', () => {
     expect(pane.model).toMatchObject({ promptLine: 'none', commandLine: 'make test' });
   });
 
+  test('is known whole from the screen when bash can report only its first part', () => {
+    const typed = `cd sub &&\r\n${mark('F')}> ${mark('G')}job\r\n`;
+    const pane = new Harness().write(
+      prompt(),
+      typed,
+      mark('E;'),
+      mark('E;cd sub;nonce'),
+      mark('C'),
+    );
+    expect(pane.model.commandLine).toBe('cd sub &&\njob');
+  });
+
   test('is still running, with its directory, in a restored save', () => {
     const revived = new Harness();
     revived.model.restore(

@@ -47,7 +47,10 @@ describe('for any stream', FUZZ_OPTIONS, () => {
   });
 
   test('empty cells come back empty, and not as spaces', () => {
-    const small = anything.filter((piece) => piece.length < 100 && !/[^\0-\x7f]/.test(piece));
+    // After a character of uncertain width they stay spaces. The line-drawing set has some of those.
+    const small = anything.filter(
+      (piece) => piece.length < 100 && !/[^\0-\x7f]|\x1b[()]0/.test(piece),
+    );
     check(
       fc.property(sizes, streams(small), (size, pieces) => {
         const pane = new Harness(size).write(bytes(pieces));
@@ -117,14 +120,14 @@ describe('for any stream', FUZZ_OPTIONS, () => {
     );
   });
 
-  test('a save, restored, is the same terminal with the same line numbers', () => {
+  test('a save, restored from disk, is the same terminal with the same line numbers', () => {
     check(
       fc.property(sizes, streams(anything), (size, pieces) => {
         const pane = new Harness(size).write(bytes(pieces));
         // Stored history begins with a whole line.
         fc.pre(!stateOf(pane.attach()).history[0]?.startsWith('↪'));
         const revived = new Harness(size);
-        revived.model.restore(pane.model.save(0));
+        revived.model.restore({ ...pane.model.save(), live: undefined });
         expect(revived.chunks.concat(revived.events, revived.replies)).toEqual([]);
         expect(revived.model.textRange().screen).toBe(pane.model.textRange().screen);
         expect(stateOf(revived.attach())).toEqual(stateOf(pane.attach()));

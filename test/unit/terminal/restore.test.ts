@@ -21,6 +21,16 @@ describe('after a reload', () => {
     expect(reload(`${'a'.repeat(20)}\x1b[1m`, 'X').screen()[1]).toBe('X');
   });
 
+  test('a wrap that is pending after an empty cell leaves that cell empty', () => {
+    const pending = `text\x1b[?47h\x1b[H${'a'.repeat(20)}\x1b[?47l`;
+    expect(reload(pending, '漢').lines()).toEqual(['text漢']);
+  });
+
+  test('a combining mark with a cell of its own comes back once', () => {
+    const client = reload('漢u\x1b[m\u0301', '', { cols: 4, rows: 2 });
+    expect(stateOf(client).normalScreen[0]).toBe('漢u\u0301∅');
+  });
+
   test('a combining mark or a repeat applies to the character before the cut', () => {
     expect(reload('e', '\u0301').lines()).toEqual(['e\u0301']);
     expect(reload('tail\r\x1b[4h-', '\x1b[2b').lines()).toEqual(['---tail']);
@@ -113,7 +123,7 @@ describe('a client that lags', () => {
 
   test('is sent no old line after a resize if it reads every line', () => {
     const pane = new Harness().write(numbered(1, 50, '#'));
-    const since = pane.model.checkpoint();
+    const since = pane.model.clientPosition();
     pane.write(numbered(51, 90, '#')).model.resize({ cols: 30, rows: 9 });
     const sent = pane.model.catchUp(since, Infinity, true).join('');
     expect(sent.match(/#\d+/g)).toEqual(numbered(46, 90, '#').trim().split('\r\n'));
@@ -158,12 +168,15 @@ describe('clearing', () => {
     expect([client.lines(), pane.text()]).toEqual([['$ ls -l'], '$ ls -l\n']);
   });
 
-  test('leaves a full-screen program its picture', () => {
-    const pane = new Harness().write(`${numbered(1, 30)}\x1b[?1049h\x1b[Hpicture`);
+  test('inside a full-screen program clears only its screen, as in the built-in terminal', () => {
+    const output = `${numbered(1, 30)}\x1b[?1049h\x1b[Hpicture\r\n:`;
+    const pane = new Harness().write(output);
     const client = pane.attach();
+    const builtIn = new Reference(SMALL).write(output);
     pane.model.clear();
-    expect(stateOf(client)).toEqual(stateOf(pane.attach()));
-    expect([stateOf(client).history, client.screen()[0]]).toEqual([[], 'picture']);
+    builtIn.terminal.clear();
+    expect(stateOf(client)).toEqual(stateOf(builtIn));
+    expect(pane.write('\x1b[?1049l').text()).toBe(numbered(1, 30).replaceAll('\r', ''));
   });
 });
 

@@ -1,22 +1,23 @@
 /** Each test fails when an upgrade of xterm moves a private thing that the adapter relies on. */
 import { expect, test } from 'vitest';
-import { PLAIN, initialState } from '../../../src/backend/terminal/state';
-import { setLook } from '../../../src/backend/terminal/style';
-import * as adapter from '../../../src/backend/terminal/xterm';
+import { PLAIN, initialState } from '../../../src/backend/terminal/screen/state';
+import { setLook } from '../../../src/backend/terminal/screen/style';
+import * as cells from '../../../src/backend/terminal/screen/xterm/cells';
+import { Xterm } from '../../../src/backend/terminal/screen/xterm/xterm';
 
 function after(output, scrollback = 5) {
-  const xterm = new adapter.Xterm({ cols: 20, rows: 3 }, scrollback);
+  const xterm = new Xterm({ cols: 20, rows: 3 }, scrollback);
   xterm.write(Buffer.from(output));
   return xterm;
 }
 
 test('a write is parsed at once into three words a cell, with Unicode 11 widths', () => {
   const row = after('a🙂e\u0301').normal.lines.get(0);
-  const content = (x) => adapter.cellsOf(row)[x * adapter.CELL_WORDS];
-  expect(content(0)).toBe(0x61 | (1 << adapter.WIDTH_SHIFT));
-  expect(content(1)).toBe(0x1f642 | (2 << adapter.WIDTH_SHIFT));
-  expect(content(3) & adapter.COMBINED).not.toBe(0);
-  expect(adapter.combinedAt(row, 3)).toBe('e\u0301');
+  expect([0, 1, 3].map((x) => [cells.charsAt(row, x), cells.widthAt(row, x)])).toEqual([
+    ['a', 1],
+    ['🙂', 2],
+    ['e\u0301', 1],
+  ]);
 });
 
 test.each([
@@ -34,15 +35,15 @@ test.each([
   '38;5;9;48;2;1;2;3',
   '58;5;1;4',
 ])('SGR %s is in the bits where it is looked for', (parameters) => {
-  const style = adapter.styleAt(after(`\x1b[${parameters}mx`).normal.lines.get(0), 0);
+  const style = cells.styleAt(after(`\x1b[${parameters}mx`).normal.lines.get(0), 0);
   expect(setLook(style)).toBe(`\x1b[0;${parameters}m`);
 });
 
 test('a link stays on its cells and costs no marker', () => {
   const xterm = after('\x1b]8;id=1;file:///a\x07x\x1b]8;;\x07y');
   const row = xterm.normal.lines.get(0);
-  expect(adapter.styleAt(row, 0).link).toEqual({ id: '1', uri: 'file:///a' });
-  expect(adapter.styleAt(row, 1)).toEqual(PLAIN);
+  expect(cells.styleAt(row, 0).link).toEqual({ id: '1', uri: 'file:///a' });
+  expect(cells.styleAt(row, 1)).toEqual(PLAIN);
   expect(xterm.normal.markers).toEqual([]);
 });
 
@@ -69,19 +70,24 @@ test('the state that has no public API can be read', () => {
 test('every way of scrolling a row off the normal screen is announced first', () => {
   const xterm = after('', 0);
   const leaving = [];
-  xterm.beforeScroll(() => leaving.push(adapter.cellsOf(xterm.normal.lines.get(0))[0] & 0xff));
+  xterm.beforeScroll(() => leaving.push(cells.charsAt(xterm.normal.lines.get(0), 0)));
   xterm.write(`a\r\nb\r\nc\r\n${'d'.repeat(21)}\x1bD\x1b[2J\x1b[?47h\n\n\n\n`);
-  expect(String.fromCharCode(...leaving)).toBe('abcdd');
+  expect(leaving.join('')).toBe('abcdd');
 });
 
-test('rows can be put above the screen, and a resize pulls them in', () => {
-  const xterm = after('\n\n');
-  const row = after('old').normal.lines.get(0);
-  adapter.setWrapped(row, true);
-  xterm.setScrollback([row], 1);
-  xterm.resize({ cols: 20, rows: 4 });
-  expect([xterm.normal.ybase, xterm.normal.y, row.isWrapped]).toEqual([0, 3, true]);
-  expect(xterm.normal.lines.get(0)).toBe(row);
+test('the normal screen can be given new rows after a resize', () => {
+  const xterm = after('old');
+  const old = xterm.normal.lines.get(0);
+  xterm.resize({ cols: 30, rows: 1 });
+  const copy = xterm.blankRow(true);
+  cells.copyCells(old, 1, copy, 28, 2);
+  xterm.setRows([xterm.fitRow(old), copy], { x: 4, y: 0 }, { x: 1, y: 0 });
+  expect([old.translateToString().length, copy.translateToString()]).toEqual([
+    30,
+    `${' '.repeat(28)}ld`,
+  ]);
+  expect([xterm.normal.ybase, copy.isWrapped]).toEqual([1, true]);
+  expect(xterm.state.normal).toMatchObject({ x: 4, y: 0, bottom: 0, saved: { x: 1, y: 0 } });
 });
 
 test('colour requests are reported, and a query leaves the last character joinable', () => {

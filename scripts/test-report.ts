@@ -1,0 +1,23 @@
+/** A vitest reporter that writes each test's outcome for `npm test`. The stock ones drop a skip's reason. */
+import { writeFileSync } from 'node:fs';
+import type { Reporter, TestModule } from 'vitest/node';
+
+export interface TestOutcome {
+  name: string;
+  state: string;
+  /** What the test gave to `context.skip`. */
+  reason?: string;
+}
+
+export default class OutcomeReporter implements Reporter {
+  onTestRunEnd(modules: readonly TestModule[]): void {
+    const outcomes = modules.flatMap(({ children }) =>
+      [...children.allTests()].map((test): TestOutcome => {
+        const result = test.result();
+        const reason = result.state === 'skipped' ? result.note : undefined;
+        return { name: test.fullName, state: result.state, reason };
+      }),
+    );
+    writeFileSync(process.env.EVERPANE_TEST_REPORT!, JSON.stringify(outcomes));
+  }
+}

@@ -1,0 +1,153 @@
+import type { CancellationToken } from 'vscode-jsonrpc/node';
+import { EverpaneError } from '../../../protocol/errors';
+import type { Params, RunResult } from '../../../protocol/methods';
+import { shellStatus } from '../../../host/processes/signals';
+import { commandLine } from '../../../shells/syntax';
+import { keysFor, typableCommand } from '../../../shells/typing';
+import type { TerminalEvent } from '../../terminal/types';
+import { busy, untilReadyForCommand } from './shell-prompt';
+import { type TextSink, TextStream } from './text-watch';
+import type { AutomatedPane } from './automated-pane';
+import { waitOn } from './waiting';
+
+/** A shell that has not marked a command's start by now has lost its marks, or wants an answer. */
+const START_MS = 10_000;
+
+const running = new WeakSet<AutomatedPane>();
+
+/** When the last command that ran to its end was typed. Later typing is someone else's. */
+const ownTyping = new WeakMap<AutomatedPane, number>();
+
+/** What a pane remembers of a request with an id: its number, and its command's index in the journal. */
+interface RunNote {
+  number: number;
+  index: number;
+}
+
+/** Types a command line at a shell's prompt, and gives what the shell's marks say that it printed. */
+export async function runCommand(
+  pane: AutomatedPane,
+  { command: text, words, id }: Params<'run'>,
+  sink: TextSink | undefined,
+  token: CancellationToken,
+): Promise<RunResult> {
+  const command = typableCommand(text);
+  const noteKey = `run/${id?.stream}`;
+  const note = pane.notes.get(noteKey) as RunNote | undefined;
+  if (id && note?.number === id.number) return rejoin(pane, note.index, sink, token);
+  pane.running();
+  if (running.has(pane)) throw busy(pane);
+  running.add(pane);
+  try {
+    await untilReadyForCommand(pane, ownTyping.get(pane), token);
+    // Only now is the shell sure to be in the foreground, so only now can words be quoted for it.
+    const shell = (await pane.refresh()).foreground ?? '';
+    const line = words ? typableCommand(commandLine(shell, words)) : command;
+    const keys = Buffer.from(keysFor(line, shell, pane.terminal.bracketedPaste));
+    const index = pane.terminal.nextCommandIndex;
+    const remember = { typed: false, ...(id && { [noteKey]: { number: id.number, index } }) };
+    const result = collect(pane, sink, token, {
+      type: (done) => pane.write(keys, done, { remember }),
+    });
+    const { typedAt } = pane;
+    await result;
+    if (typedAt !== undefined) ownTyping.set(pane, typedAt);
+    return await result;
+  } finally {
+    running.delete(pane);
+  }
+}
+
+/** Gives the outcome of a command that an earlier backend typed. It may have ended since, or not begun. */
+async function rejoin(
+  pane: AutomatedPane,
+  index: number,
+  sink: TextSink | undefined,
+  token: CancellationToken,
+): Promise<RunResult> {
+  const { terminal } = pane;
+  if (terminal.nextCommandIndex <= index) return collect(pane, sink, token, {});
+  const entry = terminal.commands().find((each) => each.index === index);
+  const isLatest = terminal.nextCommandIndex === index + 1;
+  const cutOffByExit = pane.state.kind !== 'running' && entry?.endedAt === null;
+  if (isLatest && (terminal.commandLine !== undefined || entry?.end === null || cutOffByExit))
+    return collect(pane, sink, token, { firstLine: entry?.start.line ?? 0 });
+  const output = terminal.commandOutput(index);
+  if (!entry?.end || !output) return { exitCode: null, truncated: true, data: Buffer.alloc(0) };
+  const [start, end] = [entry.start.line, entry.end.line];
+  const { from, data } = terminal.text(start, end, Infinity, { all: true });
+  sink?.send({ data, from, start, screen: end, unfinished: end });
+  return { exitCode: entry.exitCode, truncated: output.truncated, data: output.text };
+}
+
+interface CommandStart {
+  /** Types the command, if that is still to be done. */
+  type?: (done: (error?: Error) => void) => void;
+  /** Where its output begins, if it has started. */
+  firstLine?: number;
+}
+
+/** Follows a command to its end. */
+function collect(
+  pane: AutomatedPane,
+  sink: TextSink | undefined,
+  token: CancellationToken,
+  { type, firstLine }: CommandStart,
+): Promise<RunResult> {
+  const { terminal } = pane;
+  let stream: TextStream | undefined;
+  /** For a command whose end no mark reports, such as `exit`. */
+  const linesSinceStart = (end = Infinity): Omit<RunResult, 'exitCode'> => {
+    if (firstLine === undefined) return { data: Buffer.alloc(0), truncated: false };
+    const { from, data } = terminal.text(firstLine, end, Infinity);
+    return { data, truncated: from > firstLine };
+  };
+  return waitOn<RunResult>(pane, token, {
+    watch(settle) {
+      const timer = setTimeout(() => settle.reject(neverStarted(pane)), START_MS);
+      const started = (line: number): void => {
+        clearTimeout(timer);
+        firstLine = line;
+        stream = sink && new TextStream(pane, sink, line, { all: true });
+      };
+      const complete = (result: RunResult): void => {
+        stream?.finish();
+        stop();
+        settle.resolve(result);
+      };
+      const onTerminalEvent = (event: TerminalEvent): void => {
+        if (event.type === 'commandStarted' && firstLine === undefined) {
+          started(terminal.cursorLine);
+        } else if (event.type === 'commandFinished') {
+          const { text, truncated } = event.output();
+          complete({ exitCode: event.exitCode ?? null, truncated, data: text });
+        } else if (event.type === 'prompt') {
+          complete({ ...linesSinceStart(terminal.textRange().end - 1), exitCode: null });
+        }
+      };
+      const stop = (): void => {
+        clearTimeout(timer);
+        stream?.stop();
+        pane.off('terminal', onTerminalEvent);
+      };
+      const written = (error?: Error): void =>
+        void (error && pane.state.kind === 'running' && settle.reject(error));
+      if (firstLine !== undefined) started(firstLine);
+      if (!token.isCancellationRequested) type?.(written);
+      pane.on('terminal', onTerminalEvent);
+      return stop;
+    },
+    finished(settle) {
+      if (pane.closing || pane.state.kind !== 'exited') return settle.reject(pane.finishedError());
+      stream?.finish({ ended: true });
+      settle.resolve({ ...linesSinceStart(), exitCode: shellStatus(pane.state.status) });
+    },
+  });
+}
+
+function neverStarted(pane: AutomatedPane): EverpaneError {
+  return new EverpaneError(
+    'NoShellMarks',
+    `The command was typed, but the shell has not marked its start. See "everpane read ${pane.id}".`,
+  );
+}

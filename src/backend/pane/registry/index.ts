@@ -1,0 +1,204 @@
+import { randomInt } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { monotonicNow } from '../../../host/clock';
+import { EverpaneError } from '../../../protocol/errors';
+import { LIMITS } from '../../../protocol/limits';
+import type { PaneInfo } from '../../../protocol/pane';
+import { type Settings, limitsAfterChange } from '../../../protocol/settings';
+import type { Description } from '../../store/description';
+import { Pane } from '../pane';
+import type { PaneServices } from '../services';
+import { ClosedPanes } from './closed-panes';
+import { loadPanes, recordsOf } from './load';
+import { DAY_MS, RetentionClock } from './retention-clock';
+
+/** No vowels, so that an id spells nothing, and no look-alikes. Ten give 48 bits: no repeats. */
+const ID_ALPHABET = 'bcdfghjkmnpqrstvwxz23456789';
+const ID_LENGTH = 10;
+
+/** The ids and names of as many panes as can be closed at once. */
+const REMEMBERED_CLOSES = 2 * LIMITS.panes;
+
+/** Every pane that the backend has. */
+export class Registry {
+  readonly reopenable: ClosedPanes;
+  private readonly panes = new Map<string, Pane>();
+  /** New panes whose programs the keeper has not started yet. No client has heard of them. */
+  private readonly starting = new Map<Pane, Promise<unknown>>();
+  private readonly clock: RetentionClock;
+  private closedNames: string[] = [];
+  private phase: 'loading' | 'serving' | 'stopping' = 'loading';
+
+  /** `released` is called when a closed pane has left memory. */
+  constructor(
+    readonly services: PaneServices,
+    released: () => void,
+  ) {
+    this.clock = new RetentionClock(services.home);
+    this.reopenable = new ClosedPanes(services.keeper, released);
+  }
+
+  async load(): Promise<void> {
+    await loadPanes(this.services, {
+      add: (pane) => this.panes.set(pane.id, pane),
+      close: ({ id }, reopenable) => void this.close(id, { reopenable }),
+    });
+    this.phase = 'serving';
+  }
+
+  /** Oldest first. */
+  get all(): Pane[] {
+    return [...this.panes.values()];
+  }
+
+  /** The panes that have a program, or are about to. */
+  get running(): Pane[] {
+    return [...new Set([...this.all, ...this.starting.keys()])].filter((pane) => pane.live);
+  }
+
+  private get closesUnderWay(): Promise<void>[] {
+    return this.all.flatMap((pane) => pane.closing ?? []);
+  }
+
+  byId(id: string): Pane | undefined {
+    return this.panes.get(id);
+  }
+
+  named(idOrName: string): Pane[] {
+    const byId = this.byId(idOrName);
+    return byId ? [byId] : this.all.filter((pane) => pane.description.name === idOrName);
+  }
+
+  find(idOrName: string): Pane {
+    const [pane, ...others] = this.named(idOrName);
+    if (!pane) throw new EverpaneError('PaneNotFound', `No pane has the id or name "${idOrName}".`);
+    if (others.length > 0) {
+      const ids = [pane, ...others].map(({ id }) => id).join(', ');
+      throw new EverpaneError(
+        'AmbiguousName',
+        `Several panes are named "${idOrName}". Use an id: ${ids}.`,
+      );
+    }
+    return pane;
+  }
+
+  /** Makes a pane with a new id. It is listed from the moment when `begin` has it publish `created`. */
+  create(
+    describe: (id: string) => Description,
+    begin: (pane: Pane) => Promise<PaneInfo>,
+  ): Promise<PaneInfo> {
+    const id = Array.from(
+      { length: ID_LENGTH },
+      () => ID_ALPHABET[randomInt(ID_ALPHABET.length)],
+    ).join('');
+    const pane = new Pane(this.services, describe(id), recordsOf(this.services, id));
+    const begun = Promise.resolve(pane).then(begin);
+    this.starting.set(
+      pane,
+      begun.catch(() => pane.stored.erase()).finally(() => this.starting.delete(pane)),
+    );
+    return begun;
+  }
+
+  /** Throws unless one more program may start. */
+  checkRoom(): void {
+    if (this.phase === 'stopping')
+      throw new EverpaneError('BackendUnavailable', 'The backend is stopping.');
+    if (new Set([...this.running, ...this.starting.keys()]).size >= LIMITS.panes) {
+      throw new EverpaneError(
+        'LimitExceeded',
+        `At most ${LIMITS.panes} panes can run at once. Close some first.`,
+      );
+    }
+  }
+
+  /** To be called with each `created` event. */
+  admit({ id }: PaneInfo): void {
+    for (const pane of this.starting.keys()) if (pane.id === id) this.panes.set(id, pane);
+  }
+
+  /** To be called with each `closed` event. */
+  forget({ id, name }: PaneInfo): void {
+    this.panes.delete(id);
+    this.closedNames = [...this.closedNames.slice(-REMEMBERED_CLOSES), id, name ?? id];
+  }
+
+  /** To close a pane twice is no error, but to close one that never was is. */
+  async close(idOrName: string, { reopenable = false } = {}): Promise<void> {
+    if (!reopenable) this.reopenable.erase(idOrName);
+    if (this.named(idOrName).length === 0 && this.closedNames.includes(idOrName)) return;
+    const pane = this.find(idOrName);
+    const closedAt = monotonicNow();
+    const keep = async (): Promise<void> =>
+      this.reopenable.add(pane.description, (await pane.stored.load()).save(), closedAt);
+    await pane.close(reopenable ? keep : undefined);
+    if (!reopenable) this.reopenable.erase(pane.id);
+  }
+
+  /** Brings a closed pane back as a finished one, under a new id. */
+  async reopen(workspace: string | undefined): Promise<PaneInfo | null> {
+    // The pane that is wanted may still be closing: its tab goes before its program has ended.
+    await Promise.allSettled(this.closesUnderWay);
+    const closed = this.reopenable.takeNewest(workspace);
+    if (!closed) return null;
+    const describe = (id: string): Description => ({
+      ...closed.description,
+      id,
+      attention: null,
+      endedAt: Date.now(),
+    });
+    return this.create(describe, (pane) => {
+      pane.terminal.restore(closed.terminal);
+      pane.stored.descriptionChanged();
+      pane.checkpoint();
+      return Promise.resolve(pane.publishChanges((info) => ({ type: 'created', pane: info })));
+    });
+  }
+
+  applySettings(before: Settings, after: Settings): void {
+    for (const pane of this.all) {
+      const terminal = pane.stored.inMemory;
+      const { history: now } = pane.description;
+      const history = pane.program ? limitsAfterChange(now, before.history, after.history) : now;
+      if (
+        !terminal ||
+        (isDeepStrictEqual(history, now) && before.keepCleared === after.keepCleared)
+      )
+        continue;
+      terminal.setHistoryLimits(history);
+      terminal.setKeepCleared(after.keepCleared ?? true);
+      pane.change({ history });
+      pane.checkpoint();
+    }
+  }
+
+  /** Closes the finished panes that are too old or too many, oldest first. */
+  prune(): void {
+    // Until its turn in the replay has come, a running pane looks finished.
+    if (this.phase !== 'serving') return;
+    const { store, log } = this.services;
+    const finished = this.all.filter((pane) => !pane.live && !pane.closing);
+    const now = this.clock.now({ save: store.persist && finished.length > 0 });
+    if (!store.mayPrune) return;
+    const { days, count } = store.settings.keepFinished;
+    const endOf = (pane: Pane): number => pane.description.endedAt ?? now;
+    for (const [index, pane] of finished.sort((a, b) => endOf(b) - endOf(a)).entries()) {
+      if (index < count && now - endOf(pane) <= days * DAY_MS) continue;
+      log.info(`pane ${pane.id}: pruned`);
+      void pane.close();
+    }
+  }
+
+  /** Leaves every running pane `lost`. With `end`, it also ends their programs. */
+  async stop({ end }: { end: boolean }): Promise<void> {
+    this.phase = 'stopping';
+    await Promise.all(this.starting.values());
+    const closing = this.closesUnderWay;
+    const programs = await Promise.all(
+      this.running.filter((pane) => !pane.closing).map((pane) => pane.life.abandon()),
+    );
+    if (!end) for (const pane of this.all) pane.life.markLostIfEndedByShutdown();
+    const ending = end ? programs.flatMap((program) => program?.end() ?? []) : [];
+    await Promise.allSettled([this.services.store.flush(), ...closing, ...ending]);
+  }
+}

@@ -1,0 +1,142 @@
+import { resourceShortfall } from '../../../host/processes/resource-limits';
+import { EverpaneError } from '../../../protocol/errors';
+import type { Params, Revival } from '../../../protocol/methods';
+import type { PaneInfo } from '../../../protocol/pane';
+import { DEFAULT_SIZE } from '../../../protocol/terminal';
+import { type Description, blankDescription } from '../../store/description';
+import type { Pane } from '../pane';
+import { type CheckedLaunch, type Launch, checkLaunch } from '../program/launch';
+import { planRevival } from '../revival';
+import type { Registry } from '.';
+import { mergeMeta } from './meta';
+
+/** Starts programs in panes, new and old. */
+export class Launcher {
+  /** For each name, the last request that depends on whether a pane has it. */
+  private readonly byName = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly registry: Registry) {}
+
+  async spawn(params: Params<'spawn'>): Promise<PaneInfo> {
+    const { name, ensure, uniqueName } = params;
+    if (ensure && name === undefined)
+      throw new EverpaneError('InvalidArgument', 'To ensure a pane, give its name.');
+    if (name === undefined) return this.startNew(params);
+    return this.inTurn(name, () => {
+      if (ensure) return this.ensure(params);
+      if (uniqueName && this.registry.named(name).length > 0) {
+        throw new EverpaneError('NameTaken', `A pane is already named "${name}".`);
+      }
+      return this.startNew(params);
+    });
+  }
+
+  async revive(params: Params<'revive'>): Promise<Revival> {
+    const pane = this.registry.find(params.pane);
+    checkFinished(pane);
+    const { cwd, divider, ...outcome } = await planRevival(pane.description);
+    const launch = await this.check({ ...params, cwd, size: params.size ?? pane.description.size });
+    return { pane: await this.startAgain(pane, launch, divider), ...outcome };
+  }
+
+  /** The caller's environment serves only for a pane whose own went with an earlier keeper. */
+  async restart({ pane: idOrName, ...fallback }: Params<'restart'>): Promise<PaneInfo> {
+    const pane = this.registry.find(idOrName);
+    const { program, args, cwd, size } = pane.description;
+    const launch = await this.check({
+      ...fallback,
+      program,
+      args,
+      cwd,
+      ...pane.life.lastLaunch,
+      size,
+    });
+    const divider = 'Everpane: the program has been restarted';
+    if (!pane.program) return this.startAgain(pane, launch, divider);
+    pane.running();
+    return pane.life.restart(launch, divider);
+  }
+
+  private async ensure(params: Params<'spawn'>): Promise<PaneInfo> {
+    const workspace = this.workspaceFor(params);
+    const namesakes = this.registry.all.filter(
+      ({ description, closing }) =>
+        !closing && description.name === params.name && description.workspace === workspace,
+    );
+    const pane = namesakes.findLast(({ live }) => live) ?? namesakes.at(-1);
+    if (!pane) return this.startNew(params);
+    if (pane.live) return pane.info();
+    const launch = await this.check({ ...params, size: params.size ?? pane.description.size });
+    return this.startAgain(
+      pane,
+      launch,
+      'Everpane: the program has been started again',
+      this.parentOf(params),
+    );
+  }
+
+  private async startNew(params: Params<'spawn'>): Promise<PaneInfo> {
+    const launch = await this.check({ ...params, size: params.size ?? DEFAULT_SIZE });
+    this.registry.checkRoom();
+    const parent = this.parentOf(params);
+    const { lines, megabytes } = this.registry.services.store.settings.history;
+    const describe = (id: string): Description => ({
+      ...blankDescription(id),
+      name: params.name ?? null,
+      origin: params.origin,
+      workspace: this.workspaceFor(params),
+      parent: parent?.id ?? null,
+      meta: mergeMeta({}, params.meta),
+      history: {
+        lines: params.history.lines ?? lines,
+        megabytes: params.history.megabytes ?? megabytes,
+      },
+      size: launch.size,
+    });
+    return this.registry.create(describe, (pane) =>
+      pane.life.start(launch, { parent: parent?.program }),
+    );
+  }
+
+  private async startAgain(
+    pane: Pane,
+    launch: CheckedLaunch,
+    divider: string,
+    parent?: Pane,
+  ): Promise<PaneInfo> {
+    await pane.stored.load();
+    checkFinished(pane);
+    this.registry.checkRoom();
+    return pane.life.start(launch, { divider, parent: parent?.program });
+  }
+
+  private check(launch: Launch): Promise<CheckedLaunch> {
+    const { home, log } = this.registry.services;
+    const lack = resourceShortfall(process.pid, launch.resources);
+    if (lack) log.warn('limits', lack);
+    return checkLaunch(launch, home);
+  }
+
+  private parentOf({ parent }: Params<'spawn'>): Pane | undefined {
+    return this.registry.byId(parent ?? '');
+  }
+
+  private workspaceFor(params: Params<'spawn'>): string | null {
+    return params.workspace ?? this.parentOf(params)?.description.workspace ?? null;
+  }
+
+  /** Requests for one name run one after another, so that of several callers only one starts the pane. */
+  private inTurn(name: string, work: () => Promise<PaneInfo>): Promise<PaneInfo> {
+    const result = (this.byName.get(name) ?? Promise.resolve()).then(work);
+    const done: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => this.byName.get(name) === done && this.byName.delete(name));
+    this.byName.set(name, done);
+    return result;
+  }
+}
+
+function checkFinished(pane: Pane): void {
+  if (pane.closing) throw pane.finishedError();
+  if (pane.live) throw new EverpaneError('PaneRunning', `Pane ${pane.id} is already running.`);
+}

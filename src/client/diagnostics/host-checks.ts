@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { resourceLimitsOf, resourceShortfall } from '../../host/processes/resource-limits';
+import { namesIn } from '../../host/runtime/immutable-copy';
+import { nodeCopyFailed } from '../../host/runtime/node-copy';
+import { directoriesBeside } from '../../host/shared-home/ownership';
+import { logoutRisk, riskInOwnScope } from '../../host/systemd/logout-risk';
+import { portableWord } from '../../shells/quoting';
+import type { Check } from './types';
+
+/** A running backend warns for itself. This foretells it for one that would start from here. */
+export const checkSystemd: Check = ({ backend }) => {
+  const risk = backend.kind === 'none' ? logoutRisk() : undefined;
+  const message = risk?.ownScopeHelps ? riskInOwnScope()?.message : risk?.message;
+  return message ? [{ subject: 'systemd', level: 'warning', message }] : [];
+};
+
+/** The backend warns of this too, but only once a client that has more has started a pane. */
+export const checkLimits: Check = ({ backend }) => {
+  if (backend.kind !== 'answering') return [];
+  if (backend.status.warnings.some(({ key }) => key === 'limits')) return [];
+  const message = resourceShortfall(backend.endpoint.pid, resourceLimitsOf(process.pid));
+  return message ? [{ subject: 'limits', level: 'warning', message }] : [];
+};
+
+export const checkRuntime: Check = ({ home }) => {
+  if (!nodeCopyFailed(home)) return [];
+  return [
+    {
+      subject: 'runtime',
+      level: 'warning',
+      message: `No copy of ${process.execPath} runs from ${home.runtimes}, so Everpane uses it in place.`,
+      remedy: 'If an update removes it, open the editor before you use the "everpane" command.',
+    },
+  ];
+};
+
+/** Histories that seem to be gone are usually those of another system that shares this home. */
+export const checkOtherSystems: Check = ({ home }) =>
+  directoriesBeside(home.root)
+    .filter((root) => root !== home.root && namesIn(join(root, 'panes')).length > 0)
+    .map((root) => ({
+      subject: 'systems',
+      level: 'ok',
+      message: 'Another machine or container has panes in this home.',
+      remedy: `If it is gone for good, EVERPANE_HOME=${portableWord(root)} opens them here.`,
+    }));

@@ -1,0 +1,58 @@
+import { opendirSync } from 'node:fs';
+import { join } from 'node:path';
+import { SYSTEM } from '../../host/system';
+import { homeFolder } from '../../host/user';
+import { codeOf } from '../../protocol/errors';
+import { enclosingPane } from '../program';
+import type { Check } from './types';
+
+const STOP = '"everpane shutdown --force". That ends the programs, and their panes can be revived.';
+
+/** macOS lets a process outlive a logout, but takes the login's services from it for good. */
+export const checkLogin: Check = ({ backend }) => {
+  if (backend.kind !== 'answering' || !backend.status.loginEnded) return [];
+  return [
+    {
+      subject: 'login',
+      level: 'problem',
+      message:
+        'The backend is left from an earlier login, so programs in its panes cannot reach the ' +
+        'keychain or the clipboard, or look up users and hosts.',
+      remedy: `Restart it with ${STOP}`,
+      needsRestart: true,
+    },
+  ];
+};
+
+/**
+ * macOS grants files and the local network to the application that started a process, and can lose
+ * track of that once an update has replaced it (https://github.com/stablyai/orca/issues/20007).
+ * Only a process in a pane can find out, by being refused.
+ */
+export const checkPermissions: Check = ({ backend, home }) => {
+  if (!SYSTEM.grantsFilesByApplication || backend.kind !== 'answering' || !enclosingPane(home))
+    return [];
+  const refused = ['.', join(homeFolder() ?? '/', 'Documents')].find(isRefusedByPrivacyRules);
+  if (!refused) return [];
+  return [
+    {
+      subject: 'permissions',
+      level: 'problem',
+      message: `macOS does not let this pane read ${refused === '.' ? 'its directory' : refused}.`,
+      remedy:
+        'Allow it under Privacy & Security, Files & Folders. If it is allowed there, or stopped ' +
+        `working after an update of the editor, as the local network can too, run ${STOP}`,
+      needsRestart: true,
+    },
+  ];
+};
+
+/** A file's own mode gives EACCES. The privacy rules give EPERM. */
+function isRefusedByPrivacyRules(directory: string): boolean {
+  try {
+    opendirSync(directory).closeSync();
+    return false;
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}

@@ -1,0 +1,39 @@
+import { LIMITS } from '../protocol/limits';
+
+/** Input can be on its way for as long as a backend hangs, and one that hangs is replaced sooner than this. */
+const KEEP_MS = 120_000;
+
+/**
+ * The recent input of one attachment, numbered by byte. After a break the new backend says how
+ * many bytes the pane has taken, and the rest is sent again from here.
+ */
+export class InputLog {
+  private pieces: { data: Buffer; writtenAt: number }[] = [];
+  /** The offsets of the first byte that is held, and of the next to be written. */
+  private start = 0;
+  private end = 0;
+
+  add(data: Uint8Array): void {
+    const now = performance.now();
+    this.pieces.push({ data: Buffer.from(data), writtenAt: now });
+    this.end += data.length;
+    for (let oldest; (oldest = this.pieces[0]);) {
+      const tooMuch = this.end - this.start > LIMITS.pendingInputBytes;
+      if (!tooMuch && now - oldest.writtenAt < KEEP_MS) break;
+      this.start += oldest.data.length;
+      this.pieces.shift();
+    }
+  }
+
+  /** All that was written from this offset on, or nothing if some of it is no longer held. */
+  since(offset: number): Buffer | undefined {
+    if (offset < this.start || offset > this.end) return undefined;
+    return Buffer.concat(this.pieces.map(({ data }) => data)).subarray(offset - this.start);
+  }
+
+  /** Forgets everything, and gives the next byte this offset. */
+  restartAt(offset: number): void {
+    this.pieces = [];
+    this.start = this.end = offset;
+  }
+}

@@ -1,0 +1,29 @@
+import * as vscode from 'vscode';
+import { installCommand } from '../../client';
+import type { BackendMirror } from '../backend-mirror';
+import { registerCommands } from '../commands/register';
+import { type Warnings, logError, plain, showError } from '../notices';
+import { warnOfDevContainer } from '../shell/host-advice';
+import { makeDefaultProfile, offerDefaultProfile } from './default-profile';
+
+/** What a user does, or needs to hear, once after installing Everpane. */
+export function registerSetup(
+  context: vscode.ExtensionContext,
+  backend: BackendMirror,
+  warnings: Warnings,
+): vscode.Disposable {
+  offerDefaultProfile(context).catch(showError);
+  const firstPane = backend.onDidChange(() => {
+    if (![...backend.panes.values()].some(({ state }) => state === 'running')) return;
+    firstPane.dispose();
+    warnOfDevContainer(warnings).catch(logError);
+  });
+  const commands = registerCommands({
+    makeDefault: makeDefaultProfile,
+    installCommandLine() {
+      const { path, advice } = installCommand();
+      void vscode.window.showInformationMessage(plain(`Installed ${path}. ${advice ?? ''}`.trim()));
+    },
+  });
+  return vscode.Disposable.from(firstPane, commands);
+}

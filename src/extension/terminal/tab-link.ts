@@ -1,0 +1,243 @@
+import { Emitter, type Event } from 'vscode-jsonrpc/node';
+import type { AttachmentUpdate, PaneInfo, Size } from '../../client';
+import { sameSize } from '../../protocol/terminal';
+import { mayNeedQuoting, quoteIfFile } from './dropped-path';
+import { InputGuard } from './input-guard';
+import type { LinkServices } from './link-services';
+import type { PaneSource } from './pane-source';
+import { PendingInput } from './pending-input';
+import type { TabState } from './tab-state';
+import { TerminalScreen } from './terminal-screen';
+import { type TransitionContext, firstState, nextState } from './transitions';
+
+interface Dimensions {
+  columns: number;
+  rows: number;
+}
+
+/**
+ * Shows one pane in one terminal, across broken connections. It has the shape of a
+ * `vscode.Pseudoterminal`, and needs no editor. Closing it only ever detaches.
+ */
+export class TabLink {
+  private readonly written = new Emitter<string>();
+  private readonly closed = new Emitter<number | void>();
+  private readonly named = new Emitter<string>();
+  private readonly changed = new Emitter<void>();
+  private readonly enterPressed = new Emitter<void>();
+  private readonly pending: PendingInput;
+  private reader: { dispose(): void } | undefined;
+  private guard: InputGuard | undefined;
+  private starting: Promise<string> | undefined;
+  private wantsLease = false;
+  /** Input that waits for a dropped file's path, which came before it, to be checked. */
+  private queuedInput: Promise<void> | undefined;
+
+  /** On Relaunch the editor listens a second time, and would show everything twice. */
+  readonly onDidWrite: Event<string> = (listener) => {
+    this.reader?.dispose();
+    return (this.reader = this.written.event(listener));
+  };
+  readonly onDidClose = this.closed.event;
+  readonly onDidChangeName = this.named.event;
+  /** Fires when the state, the pane's id or anything about the screen may have changed. */
+  readonly onDidChange = this.changed.event;
+  state: TabState = { kind: 'opening' };
+  /** There from `open` to `close`. */
+  screen: TerminalScreen | undefined;
+  /** Undefined until a new pane has been made. */
+  paneId: string | undefined;
+  /**
+   * Set while the terminal may be on screen only until another is brought forward. Until `claim`, its
+   * pane does not get its size, and a person's keys go to the link that is named here, if any.
+   */
+  standby: { keysTo?: TabLink } | undefined;
+
+  constructor(
+    private readonly services: LinkServices,
+    private readonly source: PaneSource,
+  ) {
+    if (typeof source.pane === 'string') this.paneId = source.pane;
+    this.pending = new PendingInput((message) => services.window.showError(message));
+  }
+
+  get pane(): PaneInfo | undefined {
+    return this.services.backend.panes.get(this.paneId ?? '');
+  }
+
+  open(dimensions: Dimensions | undefined): void {
+    this.screen?.dispose();
+    this.guard = this.source.restored ? new InputGuard() : undefined;
+    const { window, backend } = this.services;
+    const screen: TerminalScreen = new TerminalScreen(
+      window,
+      {
+        write: (text) => {
+          this.guard?.observe(text);
+          this.written.fire(text);
+        },
+        input: (data) => this.receiveInOrder(data),
+        changed: () => this.report(),
+        drawn: () => this.standby ?? this.requestLease(),
+        focused: () => {
+          if (!screen.isDrawn) screen.sizes.check();
+          if (this.standby?.keysTo) return;
+          this.standby = undefined;
+          this.requestLease();
+        },
+        // A backend with a keeper tells the program itself, once it has the new colours.
+        themeReported: (report) => backend.current?.backend.keeperPid ?? this.type(report),
+        garbled: () => this.state.kind === 'live' && this.state.attachment.detach(),
+        isHarmless: (size) => !this.pane || sameSize(size, this.pane),
+      },
+      dimensions && toSize(dimensions),
+    );
+    this.screen = screen;
+    const listener = window.onDidChange(() => this.report());
+    screen.signal.addEventListener('abort', () => listener.dispose());
+    void screen.refresh();
+    this.run(screen).catch((error: unknown) => screen.signal.aborted || window.showError(error));
+  }
+
+  close(): void {
+    this.screen?.dispose();
+    this.screen = undefined;
+    this.enter({ kind: 'closed' });
+  }
+
+  handleInput(data: string): void {
+    this.screen?.receive(data);
+  }
+
+  setDimensions(dimensions: Dimensions): void {
+    this.screen?.sizes.report(toSize(dimensions));
+  }
+
+  setName(name: string): void {
+    this.named.fire(name);
+  }
+
+  /** A person turned to this terminal, so the pane should have its size. */
+  claim(): void {
+    this.standby = undefined;
+    this.screen?.sizes.check();
+    this.requestLease();
+  }
+
+  /** Sends input to the pane, now or as soon as it can take it. */
+  type(input: Buffer): void {
+    const { state, screen } = this;
+    screen?.resumeReports();
+    screen?.sizes.flush();
+    if (state.kind === 'live' && state.attachment.pane.state === 'running') {
+      state.attachment.write(input);
+    } else if (state.kind === 'finished' || state.kind === 'stopped') {
+      if (input.toString() === '\r') this.enterPressed.fire();
+    } else {
+      this.pending.add(input);
+    }
+  }
+
+  /** Gives the input that no pane has had yet, for a terminal that takes this one's place. */
+  takePendingInput(): Buffer[] {
+    return this.pending.take();
+  }
+
+  /** The pane's id once any start under way has ended, or undefined if there is no pane. */
+  async settledPaneId(): Promise<string | undefined> {
+    return this.paneId ?? (await this.starting?.catch(() => undefined));
+  }
+
+  private async run(screen: TerminalScreen): Promise<void> {
+    const context: TransitionContext = {
+      ...this.services,
+      source: this.source,
+      screen,
+      onDidChangeScreen: this.onDidChange,
+      onDidPressEnter: this.enterPressed.event,
+      paneId: () => this.paneId,
+      attachOptions: () => ({
+        ...{ mayType: true, mayLease: true, defer: true },
+        ...this.source.attach,
+        ...this.describe(screen),
+      }),
+      track: async (starting) => (this.paneId = await (this.starting = starting)),
+    };
+    let state: TabState = firstState(this.source, this.paneId);
+    while (state.kind !== 'closed' && state.kind !== 'opening') {
+      this.enter(state);
+      state = await nextState(state, context);
+      screen.signal.throwIfAborted();
+    }
+    this.enter(state);
+  }
+
+  /** The one place where the state changes. */
+  private enter(state: TabState): void {
+    this.state = state;
+    this.report();
+    if (state.kind === 'live' && state.attachment.pane.state === 'running') {
+      this.pending.deliver(state.attachment);
+    } else if (state.kind === 'finished' || state.kind === 'stopped') {
+      this.pending.startOver();
+    } else if (state.kind === 'closed' && this.screen) {
+      if (state.message) this.screen.say(state.message);
+      this.closed.fire(state.exitCode);
+    }
+  }
+
+  private receiveInOrder(input: Buffer): void {
+    const text = input.toString();
+    // A job that does not have pastes marked could be getting one, which must stay as it is.
+    const isDropped = mayNeedQuoting(text) && (this.screen?.bracketsPastes || !this.pane?.busy);
+    if (!isDropped && !this.queuedInput) return this.screenInput(input);
+    const shell = this.pane?.foreground ?? this.pane?.program ?? '';
+    const queued = Promise.resolve(this.queuedInput).then(async () => {
+      this.screenInput(isDropped ? Buffer.from(await quoteIfFile(text, shell)) : input);
+      if (this.queuedInput === queued) this.queuedInput = undefined;
+    });
+    this.queuedInput = queued;
+  }
+
+  private screenInput(input: Buffer): void {
+    const { hasAnswered = false, hasFocus = false } = this.screen ?? {};
+    const busy = this.pane?.busy ?? false;
+    if (this.guard?.admits(input, { hasAnswered, hasFocus, busy }) === false) {
+      const offer = this.services.window.offerWithheldText(input.toString());
+      void offer.then((wanted) => wanted && this.type(input));
+    } else {
+      ((hasFocus && this.standby?.keysTo) || this).type(input);
+    }
+  }
+
+  private requestLease(): void {
+    this.wantsLease = this.services.window.hasFocus;
+    this.report();
+  }
+
+  private describe({ sizes, isSurelyFocused }: TerminalScreen): AttachmentUpdate {
+    const { window } = this.services;
+    return {
+      size: this.standby ? undefined : sizes.size,
+      appearance: sizes.appearance,
+      lines: window.scrollbackLines,
+      looking: isSurelyFocused && window.isResponding && !this.standby,
+      links: window.links,
+    };
+  }
+
+  /** Tells the backend, and whoever listens here, how things now stand. */
+  private report(): void {
+    if (this.state.kind === 'live' && this.screen) {
+      const update = this.describe(this.screen);
+      const claim = this.wantsLease && update.size !== undefined;
+      if (claim) this.wantsLease = false;
+      this.state.attachment.update({ ...update, claim });
+    }
+    this.changed.fire();
+  }
+}
+
+function toSize({ columns, rows }: Dimensions): Size {
+  return { cols: columns, rows };
+}

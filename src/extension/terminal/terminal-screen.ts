@@ -1,0 +1,196 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { AttachmentItem, Size } from '../../client';
+import { TerminalLink } from '../../client/terminal-link';
+import { printable } from '../../common/text';
+import { sameSize } from '../../protocol/terminal';
+import { DisposableStore } from '../disposables';
+import type { HostWindow } from './link-services';
+import { type SizeListener, SizeTracker } from './size-tracker';
+
+/** Ends synchronized output and the kitty keyboard protocol, so a message shows and Enter is Enter. */
+const PLAIN_MODES = '\x1b[?2026l\x1b[=0u\x1b[0m';
+
+/**
+ * The editor cuts its writes before a command's start mark that ends in BEL, and at the cut reads
+ * the command line off the screen (terminalInstance.ts, `_onProcessData`). In a replay, later lines
+ * are there already, and would become part of the command. With the other terminator it keeps the
+ * command line that the shell reported.
+ */
+function keepCommandLines(replay: string): string {
+  return replay.replaceAll('33;C\x07', '33;C\x1b\\');
+}
+
+/** Bracketed paste, and the letter that switches a mode on. */
+const PASTE_MODE = '\x1b[?2004';
+const SET = 'h'.charCodeAt(0);
+
+/** The editor loads its image add-on some time after drawing a terminal, and no event says when. */
+const IMAGE_ADDON_MS = [500, 3000];
+
+export interface ScreenListener extends SizeListener {
+  write(text: string): void;
+  /** Keys, pastes, and reports that the program asked for. */
+  input(data: Buffer): void;
+  focused(): void;
+  /** The terminal sent this to a program that asked to hear of a change of theme. */
+  themeReported(report: Buffer): void;
+  /** A repaint or snapshot was drawn at a size that it was not made for. Only a new snapshot mends that. */
+  garbled(): void;
+}
+
+/** The editor's xterm behind one Pseudoterminal, from `open` to `close`. */
+export class TerminalScreen extends DisposableStore {
+  private readonly lifetime = new AbortController();
+  private readonly terminal: TerminalLink;
+  private inReplay = false;
+  private holdsLease = false;
+  /** What the snapshot that is arriving was made for. */
+  private snapshotSize: Size | undefined;
+  /** The repaint that is arriving, with the bytes of it that are still to come. */
+  private repaint: { size: Size; bytes: number; isStale: boolean } | undefined;
+
+  /** Aborts when the editor closes the terminal. */
+  readonly signal = this.lifetime.signal;
+  readonly sizes: SizeTracker;
+  /** The terminal has replied to a first question. */
+  hasAnswered = false;
+  hasShownOutput = false;
+  /** The program has asked for pastes to be marked. */
+  bracketsPastes = false;
+  /** As last reported. */
+  hasFocus = false;
+
+  constructor(
+    private readonly window: HostWindow,
+    private readonly listener: ScreenListener,
+    initialSize: Size | undefined,
+  ) {
+    super();
+    this.terminal = this.own(
+      new TerminalLink({
+        write: (data) =>
+          listener.write(this.inReplay ? keepCommandLines(data.toString()) : data.toString()),
+        input: (data) => listener.input(data),
+        focus: (focused) => this.setFocus(focused),
+        themeChanged: (report) => {
+          listener.themeReported(report);
+          void this.sizes.askAppearance();
+        },
+      }),
+    );
+    const drawn = (): void => {
+      listener.drawn();
+      this.awaitImageAddon();
+    };
+    this.sizes = this.own(new SizeTracker(this.terminal, { ...listener, drawn }, initialSize));
+    this.on([window.onDidChangeAppearance], () => {
+      void this.sizes.askAppearance();
+      this.awaitImageAddon();
+    });
+    this.on([window.onDidChangeLayout], () => this.isDrawn || this.sizes.check());
+    this.on([window.onDidMoveFocus], () => this.resumeReports());
+  }
+
+  /** It has been on screen. */
+  get isDrawn(): boolean {
+    return this.sizes.isDrawn;
+  }
+
+  /** It has the focus, and would say so if it lost it. */
+  get isSurelyFocused(): boolean {
+    return this.hasFocus && this.terminal.reportsFocus;
+  }
+
+  /** Asks the terminal about itself, and returns once `isDrawn` is up to date. */
+  async refresh(): Promise<void> {
+    await this.sizes.askIfDrawn();
+    this.hasAnswered = !this.signal.aborted;
+    this.listener.changed();
+  }
+
+  /** Give it everything that the terminal sends. */
+  receive(data: string): void {
+    if (data) this.terminal.receive(Buffer.from(data));
+  }
+
+  /** Give it every item of an attachment, and wait for it before reading the next. */
+  show(item: AttachmentItem): Promise<void> | undefined {
+    if (item.type === 'output') return this.showOutput(item);
+    if (item.type === 'repaint')
+      this.repaint = { ...item, isStale: !sameSize(item.size, this.sizes.reported) };
+    if (item.type === 'lease') this.holdsLease = item.held;
+    if (item.type === 'snapshot') [this.repaint, this.snapshotSize] = [undefined, item.size];
+    if (item.type === 'live' && this.snapshotSize) {
+      // Without the lease the sizes may well differ, and a new snapshot comes when they agree.
+      void this.verifySize(this.snapshotSize, () => this.holdsLease);
+      this.snapshotSize = undefined;
+    }
+    if (['snapshot', 'skip', 'live'].includes(item.type)) this.inReplay = item.type !== 'live';
+    return this.terminal.show(item);
+  }
+
+  /** Returns once the terminal has dealt with everything that it was sent. */
+  drained(): Promise<void> {
+    return this.terminal.drained();
+  }
+
+  /** Writes a line in the style of the editor's own messages. The next snapshot erases it. */
+  say(message: string): void {
+    this.listener.write(`${PLAIN_MODES}\r\n\x1b[7m * \x1b[0m ${printable(message)}\r\n`);
+  }
+
+  /**
+   * Keeps the terminal from sending anything unasked, until `resumeReports`. The editor takes
+   * whatever a terminal sends for typing, and starts command navigation again from the last line
+   * (markNavigationAddon.ts, `activate`).
+   */
+  pauseReports(): void {
+    this.terminal.pauseFocusReports();
+    this.listener.changed();
+  }
+
+  resumeReports(): void {
+    this.terminal.resumeFocusReports();
+  }
+
+  override dispose(): void {
+    this.lifetime.abort();
+    super.dispose();
+  }
+
+  private showOutput(item: AttachmentItem & { type: 'output' }): Promise<void> | undefined {
+    const { repaint } = this;
+    this.hasShownOutput = true;
+    const switched = item.data.lastIndexOf(PASTE_MODE);
+    if (switched >= 0) this.bracketsPastes = item.data[switched + PASTE_MODE.length] === SET;
+    if (!repaint) return this.terminal.show(item);
+    repaint.bytes -= item.data.length;
+    if (repaint.bytes <= 0) this.repaint = undefined;
+    if (repaint.isStale) return undefined;
+    const caughtUp = this.terminal.show(item);
+    if (!this.repaint) void this.verifySize(repaint.size);
+    return caughtUp;
+  }
+
+  /** The terminal can change its size while a picture is on its way, before the editor reports that. */
+  private async verifySize(expected: Size, matters = (): boolean => true): Promise<void> {
+    const size = await this.terminal.askSize();
+    if (size && !sameSize(size, expected) && matters())
+      this.sizes.whenSettled(() => this.listener.garbled());
+  }
+
+  private awaitImageAddon(): void {
+    if (!this.window.showsImages) return;
+    for (const ms of IMAGE_ADDON_MS) {
+      const waiting = delay(ms, undefined, { signal: this.signal });
+      waiting.then(() => this.sizes.askAppearance()).catch(() => {});
+    }
+  }
+
+  private setFocus(focused: boolean): void {
+    const gained = focused && !this.hasFocus;
+    this.hasFocus = focused;
+    if (gained) this.listener.focused();
+    this.listener.changed();
+  }
+}

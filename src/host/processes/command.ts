@@ -1,0 +1,5 @@
+export interface Command {
+  program: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}

@@ -1,0 +1,309 @@
+import { beforeEach, expect, test } from 'vitest';
+import { type Editor, type EditorWindow, withEditor } from '../support/editor';
+
+let editor: Editor;
+let window: EditorWindow;
+withEditor(
+  {
+    settings: {
+      'terminal.integrated.tabs.hideCondition': 'never',
+      'terminal.integrated.enableMultiLinePasteWarning': 'never',
+      'workbench.editor.enablePreview': false,
+    },
+    files: {
+      'project/a.txt': 'a',
+      'project/b.txt': 'b',
+      'project/c.txt': 'c',
+      'project/d e.txt': 'dropped\n',
+      'home/h.txt': '1\n2\n3\n',
+    },
+  },
+  (...started) => ([editor, window] = started),
+);
+
+beforeEach(async () => {
+  await expect.poll(() => editor.closePanes()).toBeUndefined();
+  await expect.poll(() => window.terminals()).toEqual([]);
+  await window.command('workbench.action.closeAllGroups');
+  await window.command('notifications.clearAll');
+});
+
+const open = (name: string) => window.newTerminal('everpane.newTerminal', { name });
+const layout = () => expect.poll(() => window.layout());
+const row = (name: string) => window.tabList.filter({ hasText: name });
+
+function openFile(name: string, viewColumn: number) {
+  return window.api(
+    async (vscode, { path, viewColumn }) =>
+      void (await vscode.window.showTextDocument(vscode.Uri.file(path), { viewColumn })),
+    { path: editor.path('project', name), viewColumn },
+  );
+}
+
+async function split(name: string, cause: () => Promise<unknown>) {
+  const { id } = await window.expectTerminal(cause);
+  await window.command('everpane.rename', id, name);
+}
+
+/** Takes the focus from a tab, and waits until that is stored. A new tab's first place is unfocused too. */
+async function blur(name: string, cause: () => Promise<unknown>) {
+  const stored = (focused: boolean) =>
+    expect
+      .poll(async () => Object.values((await editor.pane(name)).meta))
+      .toContainEqual(expect.objectContaining({ active: true, focused }));
+  await stored(true);
+  await cause();
+  await stored(false);
+}
+
+/** Reloads, and expects everything where it was. */
+async function reloadAndCompare(reload = () => window.reload()) {
+  const before = await window.layout();
+  await reload();
+  await layout().toEqual(before);
+}
+
+test('splits go beside their own tab, a colour changes nothing else, and all comes back', async () => {
+  for (const name of ['one', 'two', 'three']) await open(name);
+  await split('command', () => window.command('everpane.split', 'one'));
+  await split('menu', () => window.contextMenu(row('two'), 'Split'));
+  await split('button', async () => {
+    await window.show('one');
+    await row('one').hover();
+    await row('one').locator('.codicon-split-horizontal').click();
+  });
+  const panel = [['one', 'button', 'command'], ['two', 'menu'], ['three']];
+  await layout().toMatchObject({ panel, panelFront: 'button', focus: 'panel' });
+
+  await window.command('everpane.changeColor', 'two', 'terminal.ansiRed');
+  await window.command('everpane.changeColor', 'three', 'terminal.ansiBlue');
+  const coloured = [panel[0], ['two Red', 'menu'], ['three Blue']];
+  await layout().toMatchObject({ panel: coloured, panelFront: 'button', focus: 'panel' });
+
+  await reloadAndCompare(() => window.connect(() => window.palette('Developer: Reload Window')));
+  expect(await window.ask('echo $$')).toBe(String((await editor.pane('button')).pid));
+  await reloadAndCompare(async () => {
+    await window.killHost();
+    // The dead terminals look just like those that replace them.
+    const live = (vscode) =>
+      vscode.window.terminals
+        .filter((one) => one.name !== 'Everpane environment')
+        .map((one) => 'pty' in one.creationOptions);
+    await expect.poll(() => window.api(live)).toEqual(Array(6).fill(true));
+  });
+  await window.screenshot('splits');
+});
+
+test('terminals in the editor area keep their places among files, and the focus', async () => {
+  await open('panel');
+  await openFile('a.txt', 1);
+  await openFile('b.txt', 2);
+  const between = await window.newTerminal();
+  await window.command('workbench.action.terminal.moveToEditor');
+  await openFile('c.txt', 2);
+  await openFile('a.txt', 1);
+  const focused = await window.newTerminal();
+  await window.command('workbench.action.terminal.moveToEditor');
+  const editors = [
+    ['a.txt', 'bash*'],
+    ['b.txt', 'bash', 'c.txt*'],
+  ];
+  await layout().toEqual({ panel: [['panel']], panelFront: 'panel', editors, focus: 'editor' });
+
+  await reloadAndCompare();
+  expect(await window.ask('echo $$')).toBe(String(focused.pid));
+  await window.screenshot('editor-area');
+  await window.command('everpane.changeColor', between.id, 'terminal.ansiGreen');
+  await layout().toMatchObject({
+    editors: [editors[0], ['b.txt', 'bash Green', 'c.txt*']],
+    focus: 'editor',
+  });
+  expect(await window.ask('echo $$')).toBe(String(focused.pid));
+});
+
+test('just after a reload, pasted lines and a request for a terminal are not dropped', async () => {
+  await open('cat');
+  await window.run('cat > pasted');
+  await expect.poll(() => editor.pane('cat')).toMatchObject({ foreground: 'cat' });
+  await window.reload();
+  await window.page.locator('.xterm.focus').waitFor();
+  await window.waitFor('cat > pasted');
+  await window.paste('one\ntwo\n');
+  await expect.poll(() => editor.read('project/pasted')).toBe('one\ntwo\n');
+
+  await window.reload();
+  await window.newTerminal('workbench.action.terminal.new');
+  await layout().toMatchObject({ panel: [['cat'], ['bash']], panelFront: 'bash', focus: 'panel' });
+});
+
+test('a closed panel stays closed, and opens on the terminal that was in front', async () => {
+  await open('first');
+  const { pid } = await open('second');
+  await blur('second', () => window.command('workbench.action.closePanel'));
+  await window.reload();
+  await expect
+    .poll(async () => (await editor.panes()).map(({ clients }) => clients))
+    .toEqual([1, 1]);
+  expect(await window.screens.count()).toBe(0);
+  await window.command('workbench.action.terminal.toggleTerminal');
+  await layout().toMatchObject({
+    panel: [['first'], ['second']],
+    panelFront: 'second',
+    focus: 'panel',
+  });
+  expect(await window.ask('echo $$')).toBe(String(pid));
+});
+
+test('New Terminal opens one, also after the last had been to the editor area and back', async () => {
+  await open('moved');
+  await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ focus: 'editor' });
+  await window.command('workbench.action.terminal.moveToTerminalPanel');
+  await layout().toMatchObject({ focus: 'panel' });
+  await window.command('everpane.closePane', 'moved');
+  await expect.poll(() => window.terminals()).toEqual([]);
+  await window.newTerminal('workbench.action.terminal.new');
+  expect(await window.terminals()).toEqual(['bash']);
+});
+
+test("dragging the panel's edge repeats no row", async () => {
+  await open('dragged');
+  await window.run('clear; seq 200');
+  await window.waitFor(/^200\n\$$/m);
+  const { x, y, width } = (await window.page.locator('.part.panel').boundingBox())!;
+  const { mouse } = window.page;
+  await mouse.move(x + width / 2, y);
+  await mouse.down();
+  // The pauses put a change of height just before and just after each repaint.
+  const steps = [-300, -200, -100, -280, -150, -40, -320, -250, -120, -30, -260, -180, -90, -20, 0];
+  for (const [step, offset] of steps.entries()) {
+    await mouse.move(x + width / 2, y + offset);
+    await window.page.waitForTimeout(step % 3 === 0 ? 340 + 8 * step : 20);
+  }
+  await mouse.up();
+  await window.command('workbench.action.terminal.focus');
+  await window.ask('sleep 0.5');
+  const numbers = (await window.scrollback()).filter((text) => /^\d+$/.test(text));
+  expect(numbers.map(Number)).toEqual(Array.from({ length: 200 }, (_, index) => index + 1));
+});
+
+test('Scroll to Previous Command walks up, also from the palette', async () => {
+  await open('walked');
+  for (const word of ['first', 'second', 'third']) {
+    await window.run(`echo ${word}`);
+    await window.waitFor(new RegExp(`^${word}\\n\\$$`, 'm'));
+  }
+  const selected = () => window.xterm((xterm) => xterm.getSelection().split('\n')[0]);
+  for (const word of ['third', 'second', 'first']) {
+    await window.palette('Terminal: Select to Previous Command');
+    await expect.poll(selected).toBe(`$ echo ${word}`);
+  }
+});
+
+test("clicking a marked pane's tab clears its mark", async () => {
+  await open('marked');
+  await open('other');
+  await editor.backend((client) => client.pane('marked').notify('Look'));
+  expect(await editor.pane('marked')).toMatchObject({ attention: { message: 'Look' } });
+  await row('marked').click();
+  await expect.poll(() => editor.pane('marked')).toMatchObject({ attention: null });
+});
+
+test('the first tab that is moved after a reload keeps the focus', async () => {
+  for (const name of ['one', 'two', 'three']) await open(name);
+  await blur('three', () => openFile('a.txt', 1));
+  await reloadAndCompare();
+  await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ editors: [['a.txt', 'three*']], focus: 'editor' });
+  expect(await window.ask('echo $$')).toBe(String((await editor.pane('three')).pid));
+  expect(await window.layout()).toMatchObject({ focus: 'editor' });
+});
+
+test('closed panes are reopened, the newest first, in their places and with their history', async () => {
+  await open('left');
+  await split('right', () => window.command('everpane.split', 'left'));
+  await window.ask('cd ..; echo kept');
+  await openFile('a.txt', 1);
+  await open('edited');
+  await window.command('workbench.action.terminal.moveToEditor');
+  await openFile('b.txt', 1);
+  await open('last');
+  await window.command('everpane.attach', 'right');
+  await window.waitFor('kept');
+  await window.command('workbench.action.terminal.focus');
+  await window.press('Control+D');
+  await expect.poll(() => window.terminals()).not.toContain('right');
+  await window.page.locator('.tab', { hasText: 'edited' }).click({ button: 'middle' });
+  await expect
+    .poll(async () => (await editor.panes()).map(({ name }) => name))
+    .toEqual(['left', 'last']);
+
+  await window.command('everpane.reopenClosed');
+  await layout().toMatchObject({ editors: [['a.txt', 'edited*', 'b.txt']], focus: 'editor' });
+  await window.command('everpane.reopenClosed');
+  await layout().toMatchObject({
+    panel: [['left', 'right'], ['last']],
+    panelFront: 'right',
+    focus: 'panel',
+  });
+  await window.waitFor(/^kept$[^]*^Everpane: [^]*\$$/m);
+  expect(await window.ask('pwd')).toBe(editor.folder);
+  expect(await window.scrollback()).toContain('kept');
+});
+
+test('a tab carries on through a crash of the backend, with every key and row once', async () => {
+  const { pid } = await open('steady');
+  await window.run('clear; seq 100');
+  await window.waitFor(/^100\n\$$/m);
+  const before = (await window.scrollback()).slice(0, -1);
+  process.kill(await editor.backend(async (client) => client.backend.pid), 'SIGKILL');
+  await window.run('echo $$');
+  await window.waitFor(new RegExp(`^${pid}\\n\\$$`, 'm'));
+  expect(await window.scrollback()).toEqual([...before, '$ echo $$', String(pid), '$ ']);
+  expect(await window.terminals()).toEqual(['steady']);
+  expect(await window.notifications()).toEqual([]);
+});
+
+test('a dropped file is quoted for the shell, and a path from ~ is a link', async () => {
+  await open('paths');
+  await window.type('cat ');
+  await window.page.getByRole('treeitem', { name: 'd e.txt' }).dragTo(window.screens);
+  await window.waitFor(`cat '${editor.workspace}/d e.txt'`);
+  await window.press('Enter');
+  await window.waitFor(/^dropped\n\$$/m);
+
+  await window.run(`clear; echo '~/h.txt:3'`);
+  await window.waitFor(/^~\/h.txt:3\n\$$/);
+  const link = window.page.locator('.xterm.focus .xterm-screen');
+  await link.hover({ position: { x: 20, y: 8 } });
+  await window.page
+    .locator('.xterm-cursor-pointer, .xterm-rows [style*="underline"]')
+    .first()
+    .waitFor();
+  await link.click({ position: { x: 20, y: 8 }, modifiers: ['Control'] });
+  const opened = (vscode) => {
+    const { document, selection } = vscode.window.activeTextEditor ?? {};
+    return [document?.fileName, selection?.active.line];
+  };
+  await expect.poll(() => window.api(opened)).toEqual([editor.path('home/h.txt'), 2]);
+});
+
+// This comes last, since the editor takes up a change of the default profile only after a while.
+test("the editor's own start-up terminal goes, and leaves the right tab in front", async () => {
+  const profile = 'terminal.integrated.defaultProfile.linux';
+  await window.set(profile, 'bash');
+  for (const name of ['first', 'second', 'third']) await open(name);
+  await window.show('second');
+  await blur('second', () => window.command('workbench.action.focusSideBar'));
+  await reloadAndCompare();
+
+  // The editor asks only for its default profile, so this request is the person's.
+  await window.reload();
+  const config = { extensionIdentifier: 'everpane.everpane', id: 'everpane.terminal' };
+  const { id } = await window.newTerminal('workbench.action.terminal.newWithProfile', {
+    config: { ...config, title: 'Everpane' },
+  });
+  await window.command('everpane.rename', id, 'asked');
+  await expect.poll(() => window.terminals()).toEqual(['first', 'second', 'third', 'asked']);
+  await layout().toMatchObject({ panelFront: 'asked', focus: 'panel' });
+});

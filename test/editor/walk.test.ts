@@ -1,0 +1,245 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { type Editor, type EditorWindow, eventually, withEditor } from '../support/editor';
+import { seededRandom } from '../support/terminal/random';
+
+/** For a long walk: `WALK_STEPS=300 WALK_SEED=2 npm run test:editor -- test/editor/walk.test.ts`. */
+const STEPS = Number(process.env.WALK_STEPS ?? 20);
+const SEED = Number(process.env.WALK_SEED ?? 1);
+
+/** More would scroll the panel's list of tabs, or leave a split too narrow for a command. */
+const MOST_TABS = 6;
+const MOST_SPLITS = 3;
+
+/** Longer than Everpane takes to notice a rename or a loss of focus, for which the editor has no event. */
+const QUIET_MS = 700;
+
+let editor: Editor;
+let window: EditorWindow;
+withEditor(
+  {
+    settings: {
+      'terminal.integrated.tabs.hideCondition': 'never',
+      'terminal.integrated.confirmOnKill': 'never',
+      'workbench.editor.enablePreview': false,
+    },
+    files: { 'project/a.txt': 'a', 'project/b.txt': 'b', 'project/c.txt': 'c' },
+  },
+  (...started) => ([editor, window] = started),
+);
+
+const random = seededRandom(SEED);
+const oneOf = <T>(items: T[]) => items[Math.floor(random() * items.length)]!;
+
+/** The panes that have tabs, and those that have been detached. */
+const shown: string[] = [];
+const detached: string[] = [];
+let names = 0;
+
+const paneOfActiveTerminal = () =>
+  window.api((vscode) => vscode.window.activeTerminal?.creationOptions.pty?.paneId);
+
+async function focus(id: string) {
+  await window.command('everpane.attach', id);
+  await expect.poll(paneOfActiveTerminal).toBe(id);
+  return eventually(async () => {
+    expect(await window.text()).toContain(`is ${id}`);
+    const { focus: area } = await window.layout();
+    expect(area).toBeDefined();
+    return area;
+  });
+}
+
+/** Each shell shows its pane's id as its prompt, which tells namesakes apart. */
+async function add(command: string, ...args: unknown[]) {
+  const before = (await eventually(() => editor.panes())).map(({ id }) => id);
+  await window.command(command, ...args);
+  const { id } = await eventually(async () => {
+    const made = (await editor.panes()).filter(({ id }) => !before.includes(id));
+    expect(made).toMatchObject([{ phase: 'prompt' }]);
+    return made[0]!;
+  });
+  await editor.backend((client) => client.pane(id).write(`PS1='is ${id}\\n$ '\r`));
+  await expect.poll(paneOfActiveTerminal).toBe(id);
+  await window.waitFor(new RegExp(`^is ${id}\\n\\$$`, 'm'));
+  shown.push(id);
+}
+
+async function remove(id: string) {
+  shown.splice(shown.indexOf(id), 1);
+  await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
+}
+
+/** Everything that has to come back. */
+async function observe() {
+  const layout = await window.layout();
+  const active = await paneOfActiveTerminal();
+  const screens = await window.screens.locator('.xterm-rows').allTextContents();
+  const onScreen = screens.map((text) => shown.find((id) => text.includes(id)));
+  const terminals = (await window.terminals()).sort();
+  // The editor can only make a terminal the active one by showing it.
+  return { ...layout, terminals, onScreen, active: onScreen.includes(active) ? active : 'hidden' };
+}
+
+/** Waits until the window has stayed the same for a while. */
+function settled() {
+  return eventually(async () => {
+    const before = await observe();
+    await delay(QUIET_MS);
+    expect(await observe()).toEqual(before);
+    return before;
+  });
+}
+
+async function leaveAndReturn(leave: () => Promise<unknown>) {
+  const before = await settled();
+  const pids = async () => (await editor.panes()).map(({ id, pid }) => [id, pid]);
+  const shells = await pids();
+  await leave();
+  await expect.poll(observe).toEqual(before);
+  expect(await settled()).toEqual(before);
+  expect(await pids()).toEqual(shells);
+  expect(await window.notifications()).toEqual([]);
+  if (!before.focus) return;
+  const word = `w${++names}`;
+  await window.run(`: ${word}`);
+  await expect.poll(() => editor.cli('read', before.active)).toContain(`: ${word}\n`);
+}
+
+interface Move {
+  weight: number;
+  when?: () => unknown;
+  run(id: string): Promise<unknown>;
+}
+
+const hasRoom = () => shown.length < MOST_TABS;
+
+const MOVES: Record<string, Move> = {
+  new: {
+    weight: 3,
+    when: hasRoom,
+    run: () => add(oneOf(['everpane.newTerminal', 'workbench.action.terminal.new'])),
+  },
+  split: {
+    weight: 3,
+    when: hasRoom,
+    async run(id) {
+      const area = await focus(id);
+      const { editors } = await window.layout();
+      const inPanel = await window.page.locator('.part.panel .xterm:visible').count();
+      if ((area === 'panel' ? inPanel : editors.length) < MOST_SPLITS)
+        await add('workbench.action.terminal.split');
+    },
+  },
+  move: {
+    weight: 3,
+    async run(id) {
+      const toEditor = (await focus(id)) === 'panel';
+      await window.command(
+        `workbench.action.terminal.moveTo${toEditor ? 'Editor' : 'TerminalPanel'}`,
+      );
+      await expect
+        .poll(() => window.layout())
+        .toMatchObject({ focus: toEditor ? 'editor' : 'panel' });
+    },
+  },
+  rename: {
+    weight: 1,
+    async run(id) {
+      const name = `n${++names}`;
+      await focus(id);
+      if (random() < 0.5) await window.command('everpane.rename', id, name);
+      else await window.command('workbench.action.terminal.renameWithArg', { name });
+      await expect.poll(() => editor.pane(id)).toMatchObject({ name });
+    },
+  },
+  colour: {
+    weight: 2,
+    async run(id) {
+      const before = await settled();
+      const colour = oneOf(['Red', 'Green', 'Blue']);
+      await window.command('everpane.changeColor', id, `terminal.ansi${colour}`);
+      const withoutColours = (value: unknown) =>
+        JSON.stringify(value, null, 1).replace(/ (Red|Green|Blue)/g, '');
+      await settled();
+      await expect
+        .poll(async () => withoutColours(await observe()))
+        .toEqual(withoutColours(before));
+    },
+  },
+  focus: { weight: 2, run: focus },
+  file: {
+    weight: 2,
+    run: () =>
+      window.api(
+        async (vscode, { path, viewColumn }) =>
+          void (await vscode.window.showTextDocument(vscode.Uri.file(path), { viewColumn })),
+        {
+          path: editor.path('project', oneOf(['a.txt', 'b.txt', 'c.txt'])),
+          viewColumn: oneOf([1, 2]),
+        },
+      ),
+  },
+  detach: {
+    weight: 1,
+    async run(id) {
+      await window.command('everpane.detach', id);
+      detached.push(id);
+      await remove(id);
+    },
+  },
+  attach: {
+    weight: 1,
+    when: () => detached.length > 0 && hasRoom(),
+    async run() {
+      shown.push(detached.pop()!);
+      await focus(shown.at(-1)!);
+    },
+  },
+  kill: {
+    weight: 2,
+    async run(id) {
+      await focus(id);
+      await window.command('workbench.action.terminal.killViewOrEditor');
+      await remove(id);
+      await expect
+        .poll(async () => (await editor.panes()).length)
+        .toBe(shown.length + detached.length);
+    },
+  },
+  reload: { weight: 2, run: () => leaveAndReturn(() => window.reload()) },
+  restart: {
+    weight: 1,
+    run: () =>
+      leaveAndReturn(async () => {
+        await window.leaveForAnotherApplication();
+        await editor.killServer();
+        await editor.startServer();
+        await window.load();
+      }),
+  },
+};
+
+test(
+  `a random walk of ${STEPS} steps finds everything in its place after each return`,
+  { timeout: 120_000 + STEPS * 10_000 },
+  async () => {
+    const taken: string[] = [];
+    for (let step = 1; step <= STEPS; step++) {
+      const possible = Object.entries(MOVES).flatMap(([name, { weight, when }]) =>
+        (when?.() ?? true) ? Array<string>(weight).fill(name) : [],
+      );
+      const name = shown.length === 0 ? 'new' : step === STEPS ? 'reload' : oneOf(possible);
+      taken.push(name);
+      const id = oneOf(shown);
+      const before = await window.layout();
+      try {
+        await MOVES[name]!.run(id);
+      } catch (error) {
+        console.error(`Step ${step} of seed ${SEED} failed, after: ${taken.join(' ')}`);
+        console.error(JSON.stringify({ id, before, after: await observe() }));
+        throw error;
+      }
+    }
+  },
+);
