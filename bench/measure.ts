@@ -11,7 +11,8 @@ export interface Result {
   limit?: number;
 }
 
-export type Row = (scratch: string) => Promise<Result[]>;
+/** A row that has only to wait calls `letOthersRun`, and is then reported last. */
+export type Row = (scratch: string, letOthersRun: () => void) => Promise<Result[]>;
 
 export const RUNS = 5;
 
@@ -55,30 +56,40 @@ function statusField(path: string, name: string) {
 
 export const residentMb = (pid: number) => statusField(`/proc/${pid}/status`, 'VmRSS') / 1024;
 
+/** The proportional set size of some processes, in which a page that several share counts as a part. */
+export function proportionalMb(pids: number[]) {
+  return sum(pids.map((pid) => statusField(`/proc/${pid}/smaps_rollup`, 'Pss'))) / 1024;
+}
+
+/** The memory that a process has written to, and shares with no other. */
+export const privateMb = (pid: number) =>
+  statusField(`/proc/${pid}/smaps_rollup`, 'Private_Dirty') / 1024;
+
+export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
 /** How often any of a process's threads has gone to sleep, which is once for each wake-up. */
 export function wakeUps(pid: number) {
-  return readdirSync(`/proc/${pid}/task`)
-    .map((task) => statusField(`/proc/${pid}/task/${task}/status`, 'voluntary_ctxt_switches'))
-    .reduce((sum, count) => sum + count);
+  const tasks = readdirSync(`/proc/${pid}/task`).map((task) => `/proc/${pid}/task/${task}/status`);
+  return sum(tasks.map((status) => statusField(status, 'voluntary_ctxt_switches')));
 }
 
 /** Garbage collection alone moves the figure by a few per cent. */
 const FLAT = 1.1;
 
-/** Watches processes for a minute of `yes`, and compares each one's late memory with its early. */
-export async function flatMemory(pids: Record<string, number>): Promise<Result[]> {
+/** Watches processes while `yes` runs, and compares each one's late memory with its early. */
+export async function flatMemory(pids: Record<string, number>, seconds = 60): Promise<Result[]> {
   const samples: number[][] = [];
-  for (let second = 0; second < 60; second++) {
+  for (let second = 0; second < seconds; second++) {
     await delay(1000);
     samples.push(Object.values(pids).map(residentMb));
   }
   return Object.keys(pids).map((name, index) => {
-    const [early, late] = [10, 50].map((from) =>
+    const [early, late] = [10, seconds - 10].map((from) =>
       median(samples.slice(from, from + 10).map((each) => each[index])),
     );
     return {
-      work: `${name} memory over 60 s of yes`,
-      figures: `seconds 10 to 20 ${figure(early)} MB, 50 to 60 ${figure(late)} MB`,
+      work: `${name} memory over ${seconds} s of yes`,
+      figures: `seconds 10 to 20 ${figure(early)} MB, the last ten ${figure(late)} MB`,
       value: late / early,
       limit: FLAT,
     };
@@ -88,7 +99,9 @@ export async function flatMemory(pids: Record<string, number>): Promise<Result[]
 function report({ work, figures, value, limit }: Result) {
   const missed = limit !== undefined && !(value <= limit);
   const target = limit === undefined ? '' : `≤ ${limit} ${missed ? 'MISSED' : 'met'}`;
-  console.log(`${work.padEnd(42)}${value.toFixed(2).padStart(6)}  ${target.padEnd(13)}${figures}`);
+  console.log(
+    `${work.padEnd(52)}${value.toFixed(2).padStart(7)}  ${target.padEnd(14)}${figures}`.trimEnd(),
+  );
   if (missed) process.exitCode = 1;
 }
 
@@ -100,10 +113,21 @@ async function runChosen(rows: Record<string, Row>, banner: () => string) {
   if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so need Linux.');
   console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, ${banner()}\n`);
   const scratch = mkdtempSync(join(tmpdir(), 'ep-bench-'));
+  const waiting: Promise<Result[]>[] = [];
   try {
-    for (const name of names.length ? names : Object.keys(rows))
-      (await rows[name](scratch)).forEach(report);
+    for (const name of names.length ? names : Object.keys(rows)) {
+      const results = await new Promise<Result[]>((resolve, reject) => {
+        const running = rows[name](scratch, () => {
+          waiting.push(running);
+          resolve([]);
+        });
+        running.then(resolve, reject);
+      });
+      results.forEach(report);
+    }
+    for (const row of waiting) (await row).forEach(report);
   } finally {
+    await Promise.allSettled(waiting);
     rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 }

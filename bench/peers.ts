@@ -4,11 +4,11 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { connect } from '../dist/client.js';
+import { connect, refreshCommand } from '../dist/client.js';
+import { proportionalMb } from './measure';
 import { Outer, SIZE } from './outer';
 
 export const HISTORY_LINES = 10_000;
-const CLI = join(__dirname, '../dist/cli.js');
 const exec = promisify(execFile);
 
 export interface PeerPane {
@@ -19,37 +19,51 @@ export interface PeerPane {
 }
 
 export interface Peer {
-  /** The process that holds the panes. */
-  pid: number;
+  /** The processes that hold the panes. */
+  pids: Record<string, number>;
   open(script: string): Promise<PeerPane>;
   /** What a user would run to print the lines of the only pane that hold `text`. */
   search(text: string): Promise<string>;
   stop(): Promise<unknown>;
 }
 
-export async function everpane(scratch: string, lines = HISTORY_LINES) {
-  const home = mkdtempSync(join(scratch, 'everpane-'));
+export const memoryOf = (peer: Peer) => proportionalMb(Object.values(peer.pids));
+
+export type Everpane = Awaited<ReturnType<typeof everpane>>;
+
+export async function everpane(
+  scratch: string,
+  lines = HISTORY_LINES,
+  home = mkdtempSync(join(scratch, 'everpane-')),
+) {
   const env = { ...process.env, EVERPANE_HOME: home, EVERPANE_PANE: '' };
-  const client = await connect({ home });
-  const cli = [process.execPath, CLI];
+  const client = await connect({ home, reconnect: true });
+  const { pid, keeperPid } = client.backend;
+  const command = refreshCommand(home);
+  const cli = async (...args: string[]) =>
+    (await exec(command, args, { env, maxBuffer: Infinity })).stdout;
   return {
-    pid: client.backend.pid,
+    pids: { backend: pid, keeper: keeperPid! },
+    client,
+    home,
+    env,
+    command,
+    cli,
     async open(script: string) {
       const history = { lines };
       const pane = await client.spawn({ program: 'sh', args: ['-c', script], size: SIZE, history });
       return {
         pane,
-        attach: () => new Outer([...cli, 'attach', pane.id], env),
+        attach: () => new Outer([command, 'attach', pane.id], env),
         shows: (text: string) => until(async () => (await pane.screen()).includes(text)),
         close: () => pane.close(),
       };
     },
-    search: async (text: string) => (await exec(cli[0], [CLI, 'search', text], { env })).stdout,
+    search: (text: string) => cli('search', text),
     stop: async () => {
       await client.shutdown({ force: true });
-      await client.closed;
     },
-  } satisfies Peer;
+  };
 }
 
 export async function tmux(scratch: string, lines = HISTORY_LINES): Promise<Peer> {
@@ -65,7 +79,7 @@ export async function tmux(scratch: string, lines = HISTORY_LINES): Promise<Peer
   const run = async (...args: string[]) =>
     (await exec('tmux', [...flags, ...args], { env })).stdout;
   return {
-    pid: Number(await run('start-server', ';', 'display', '-p', '#{pid}')),
+    pids: { server: Number(await run('start-server', ';', 'display', '-p', '#{pid}')) },
     async open(script) {
       const size = ['-x', `${SIZE.cols}`, '-y', `${SIZE.rows}`];
       const id = (await run('new', '-dPF', '#{session_id}', ...size, 'sh', '-c', script)).trim();
@@ -113,7 +127,7 @@ export async function using<P extends Peer, T>(
 /** Runs `work` with both servers up, so that their runs can take turns. */
 export function withPeers<T>(
   scratch: string,
-  work: (ours: Peer, theirs: Peer) => Promise<T>,
+  work: (ours: Everpane, theirs: Peer) => Promise<T>,
   lines?: number,
 ) {
   return using(everpane(scratch, lines), (ours) =>

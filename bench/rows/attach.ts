@@ -4,7 +4,7 @@ import type { Pane } from '../../src/client';
 import { Reference } from '../../test/support/terminal/reference';
 import { compare, inTurn, timed, type Row } from '../measure';
 import { SIZE } from '../outer';
-import { HISTORY_LINES, everpane, filled, using, withPeers, type PeerPane } from '../peers';
+import { HISTORY_LINES, everpane, filled, using } from '../peers';
 import { workload } from '../workloads';
 
 /** From asking to attach until the whole snapshot has come over the socket. */
@@ -12,13 +12,6 @@ export function timeAttach(pane: Pane) {
   return timed(async () => {
     for await (const item of await pane.attach()) if (item.type === 'live') break;
   });
-}
-
-async function timeClient(pane: PeerPane) {
-  const outer = pane.attach();
-  const time = await outer.time('', 'FILLED');
-  await outer.close();
-  return time;
 }
 
 export const attach: Row = async (scratch) => {
@@ -29,14 +22,7 @@ export const attach: Row = async (scratch) => {
   stock.write(readFileSync(file, 'utf8').replaceAll('\n', '\r\n')).terminal.loadAddon(serializer);
   const [Everpane, serialize] = await using(everpane(scratch), async (peer) => {
     const { pane } = await filled(peer, file);
-    return inTurn([() => timeAttach(pane), () => timed(() => serializer.serialize())], 9);
+    return inTurn([() => timeAttach(pane), () => timed(() => serializer.serialize())], 5);
   });
-  const clients = await withPeers(scratch, async (...peers) => {
-    const panes = await Promise.all(peers.map((peer) => filled(peer, file)));
-    return inTurn(panes.map((pane) => () => timeClient(pane)));
-  });
-  return [
-    compare('attach, 10,000 coloured lines', 'ms', { Everpane, serializer: serialize }, 0.3),
-    compare('start a client on that pane', 'ms', { Everpane: clients[0], tmux: clients[1] }),
-  ];
+  return [compare('attach, 10,000 coloured lines', 'ms', { Everpane, serializer: serialize }, 0.3)];
 };

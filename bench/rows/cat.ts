@@ -8,12 +8,15 @@ export function timeCat(peer: Pick<Peer, 'open'>, file: string) {
   return attached(peer, script, (outer) => outer.time('\r', 'FINISHED'));
 }
 
-export function cat(kind: Kind, name: string, limit?: number): Row {
+export function cat(kind: Kind, name: string, limits: { tmux: number; pty?: number }): Row {
   return (scratch) =>
     withPeers(scratch, async (...peers) => {
       const file = workload(scratch, kind, { bytes: 30 * MB });
       const measures = [...peers, bare].map((peer) => () => timeCat(peer, file));
-      const [Everpane, tmux, pty] = await inTurn(measures);
-      return [compare(`cat 30 MB, ${name}`, 'ms', { Everpane, tmux, 'bare PTY': pty }, limit)];
+      const [Everpane, tmux, pty] = await inTurn(measures, 3);
+      return [
+        compare(`cat 30 MB, ${name}: tmux`, 'ms', { Everpane, tmux }, limits.tmux),
+        compare(`cat 30 MB, ${name}: bare PTY`, 'ms', { Everpane, 'bare PTY': pty }, limits.pty),
+      ];
     });
 }

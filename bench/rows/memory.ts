@@ -1,6 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { compare, flatMemory, residentMb, wakeUps, type Row } from '../measure';
-import { HISTORY_LINES, attached, everpane, filled, using, withPeers } from '../peers';
+import { compare, flatMemory, privateMb, residentMb, sum, wakeUps, type Row } from '../measure';
+import {
+  HISTORY_LINES,
+  attached,
+  everpane,
+  filled,
+  memoryOf,
+  using,
+  withPeers,
+  type Peer,
+} from '../peers';
 import { workload } from '../workloads';
 
 const PANES = 20;
@@ -10,27 +19,43 @@ const SAVE_MS = 5000;
 const SETTLE_MS = 115_000;
 const WATCH_MS = 30_000;
 
-export const memory: Row = (scratch) =>
+export const memory: Row = (scratch, letOthersRun) =>
   withPeers(scratch, async (...peers) => {
     const file = workload(scratch, 'plain', { lines: HISTORY_LINES * 1.2 });
-    const sizes = () => ({ Everpane: residentMb(peers[0].pid), tmux: residentMb(peers[1].pid) });
+    const sizes = () => ({ Everpane: memoryOf(peers[0]), tmux: memoryOf(peers[1]) });
     const empty = sizes();
     for (let pane = 0; pane < PANES; pane++) for (const peer of peers) await filled(peer, file);
+    const busy = sizes();
+    await delay(SAVE_MS);
     const full = sizes();
+    // Other rows' processes would lower a proportional size, by sharing Node's own pages.
+    const resident = () => sum(Object.values(peers[0].pids).map(residentMb));
+    const before = resident();
+    letOthersRun();
+    const count = ({ pids }: Peer) => sum(Object.values(pids).map(wakeUps));
     const wakeUpsIn = async (milliseconds: number, when: string) => {
-      const before = peers.map(({ pid }) => wakeUps(pid));
+      const earlier = peers.map(count);
       await delay(milliseconds);
-      const [ours, theirs] = peers.map(({ pid }, index) => wakeUps(pid) - before[index]);
+      const [ours, theirs] = peers.map((peer, index) => count(peer) - earlier[index]);
       const work = `wake-ups of ${PANES} idle panes, ${when}`;
       return { work, figures: `Everpane ${ours}, tmux ${theirs}`, value: ours };
     };
-    await delay(SAVE_MS);
     const settling = await wakeUpsIn(SETTLE_MS, 'first 2 min');
     const settled = await wakeUpsIn(WATCH_MS, 'next 30 s');
     return [
       compare('memory, no panes', 'MB', empty),
-      compare(`memory, ${PANES} full panes`, 'MB', full, 0.9),
-      compare('memory, the same after that rest', 'MB', sizes(), 0.9),
+      compare(`memory, ${PANES} full panes, as the output ends`, 'MB', busy, 0.75),
+      compare(`memory, ${PANES} full panes, once saved`, 'MB', full, 0.75),
+      compare('resident size of the same after a rest, and before', 'MB', {
+        after: resident(),
+        before,
+      }),
+      {
+        work: "the keeper's private MB after that rest",
+        figures: '',
+        value: privateMb(peers[0].pids.keeper),
+        limit: 20,
+      },
       settling,
       { ...settled, limit: 0 },
     ];
@@ -40,6 +65,6 @@ export const flat: Row = (scratch) =>
   using(everpane(scratch), (peer) =>
     attached(peer, 'read line; exec yes', async (outer) => {
       await outer.time('\r', 'y');
-      return flatMemory({ backend: peer.pid, client: outer.pid });
+      return flatMemory({ ...peer.pids, client: outer.pid }, 30);
     }),
   );

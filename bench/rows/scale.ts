@@ -1,11 +1,10 @@
-import { figure, inTurn, median, residentMb, timed, type Result, type Row } from '../measure';
-import { HISTORY_LINES, everpane, filled, using } from '../peers';
+import { figure, inTurn, timed, type Result, type Row } from '../measure';
+import { HISTORY_LINES, everpane, filled, memoryOf, using } from '../peers';
 import { MB, workload } from '../workloads';
 import { timeAttach } from './attach';
 import { timeCat } from './cat';
 
 const FACTOR = 10;
-const RUNS = 3;
 
 function growth(work: string, unit: string, [small, large]: number[]): Result {
   const figures = `${figure(small)} ${unit}, then ${figure(large)} ${unit}`;
@@ -16,58 +15,46 @@ function growth(work: string, unit: string, [small, large]: number[]): Result {
 function fill(scratch: string, panes: number, lines: number) {
   const file = workload(scratch, 'plain', { lines });
   return using(everpane(scratch, lines), async (peer) => {
-    const empty = residentMb(peer.pid);
+    const empty = memoryOf(peer);
     const filling = Promise.all(Array.from({ length: panes }, () => filled(peer, file)));
     const time = await timed(() => filling);
-    const memory = residentMb(peer.pid) - empty;
+    const memory = memoryOf(peer) - empty;
     const [{ pane }] = await filling;
     const [attach] = await inTurn([() => timeAttach(pane)]);
     return { time, memory, attach };
   });
 }
 
-async function fillMedians(scratch: string, panes: number, lines: number) {
-  const runs: Awaited<ReturnType<typeof fill>>[] = [];
-  for (let run = 0; run < RUNS; run++) runs.push(await fill(scratch, panes, lines));
-  return (key: keyof (typeof runs)[0]) => median(runs.map((run) => run[key]));
-}
-
 export const scale: Row = async (scratch) => {
-  const panes = [
-    await fillMedians(scratch, 10, HISTORY_LINES),
-    await fillMedians(scratch, 100, HISTORY_LINES),
-  ];
-  const history = [
-    await fillMedians(scratch, 1, 100_000),
-    await fillMedians(scratch, 1, 1_000_000),
-  ];
+  const panes = [await fill(scratch, 10, HISTORY_LINES), await fill(scratch, 100, HISTORY_LINES)];
+  const history = [await fill(scratch, 1, 100_000), await fill(scratch, 1, 1_000_000)];
   const files = [10, 100].map((size) => workload(scratch, 'plain', { bytes: size * MB }));
   const output = await using(everpane(scratch), (peer) =>
     inTurn(
       files.map((file) => () => timeCat(peer, file)),
-      RUNS,
+      1,
     ),
   );
   return [
     growth(
       '10 to 100 full panes, time to fill',
       'ms',
-      panes.map((of) => of('time')),
+      panes.map(({ time }) => time),
     ),
     growth(
       '10 to 100 full panes, added memory',
       'MB',
-      panes.map((of) => of('memory')),
+      panes.map(({ memory }) => memory),
     ),
     growth(
       '100,000 to a million lines, attach',
       'ms',
-      history.map((of) => of('attach')),
+      history.map(({ attach }) => attach),
     ),
     growth(
       '100,000 to a million lines, added memory',
       'MB',
-      history.map((of) => of('memory')),
+      history.map(({ memory }) => memory),
     ),
     growth('10 to 100 MB of output, cat', 'ms', output),
   ];

@@ -1,5 +1,5 @@
-import { compare, inTurn, residentMb, timed, type Row } from '../measure';
-import { filled, withPeers, type Peer } from '../peers';
+import { compare, inTurn, timed, type Row } from '../measure';
+import { filled, memoryOf, withPeers, type Peer } from '../peers';
 import { workload } from '../workloads';
 
 const LINES = 1_000_000;
@@ -17,13 +17,13 @@ export const search: Row = (scratch) =>
     async (...peers) => {
       const file = workload(scratch, 'plain', { lines: LINES });
       for (const peer of peers) await filled(peer, file);
-      const sizes = { Everpane: residentMb(peers[0].pid), tmux: residentMb(peers[1].pid) };
+      const sizes = { Everpane: memoryOf(peers[0]), tmux: memoryOf(peers[1]) };
       const [Everpane, tmux] = await inTurn(
         peers.map((peer) => () => timeSearch(peer)),
         3,
       );
       return [
-        compare('search a million lines', 'ms', { Everpane, tmux }),
+        compare('search a million lines', 'ms', { Everpane, tmux }, 0.25),
         compare('memory, a million lines', 'MB', sizes),
       ];
     },
