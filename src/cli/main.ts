@@ -4,6 +4,7 @@ import { codeOf } from '../protocol/errors';
 import { printable } from '../common/text';
 import { declareCommands } from './commands';
 import { EXIT } from './exit-status';
+import { closeHungUpTerminalAtExit } from './hung-up-terminal';
 import { reportFailure } from './output';
 
 const OVERVIEW = `
@@ -30,6 +31,7 @@ const program = new Command('everpane')
   .configureOutput({ outputError: (text, write) => write(usageError(text)) })
   .exitOverride();
 
+closeHungUpTerminalAtExit();
 process.stdout.on('error', (error) => {
   // A reader that has seen enough, such as `head`, is no failure.
   if (codeOf(error) !== 'EPIPE') fail(error);
