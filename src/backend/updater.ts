@@ -42,7 +42,7 @@ export class Updater {
     if (!this.offer || isNewer(offer.build, this.offer.build)) this.offer = offer;
     const quietMs = this.subject.quietMs();
     // Otherwise the client that offers would be served by this backend, and be cut off a moment later.
-    if (quietMs > 0 && quietMs < QUIET_MS) await delay(QUIET_MS - quietMs + 1);
+    if (quietMs > 0 && quietMs < QUIET_MS) await delayAtLeast(QUIET_MS - quietMs);
     this.review();
     return this.handingOver;
   }
@@ -54,6 +54,12 @@ export class Updater {
     if (quietMs >= QUIET_MS) {
       this.handingOver = true;
       this.subject.handOver(this.offer);
-    } else if (quietMs > 0) this.nextTry.restart(QUIET_MS - quietMs + 1);
+    } else if (quietMs > 0) this.nextTry.restart(QUIET_MS - quietMs);
   }
+}
+
+/** Node rounds both a timer's start and its delay down to milliseconds, so a timer may fire early. */
+async function delayAtLeast(ms: number): Promise<void> {
+  const end = performance.now() + ms;
+  for (let left = ms; left > 0; left = end - performance.now()) await delay(left);
 }
