@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { LIMITS, LONGEST_TIMER_MS } from '../protocol/limits';
-import { UNIT_MS } from './format';
+import { UNIT_MS } from '../common/format';
 
 export const PANE_HELP = 'an id, a name, or "." inside a pane';
 

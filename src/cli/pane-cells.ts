@@ -2,8 +2,8 @@
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import type { PaneInfo } from '../client';
+import { progressText, shortDuration } from '../common/format';
 import { clip } from '../common/text';
-import { shortDuration } from './format';
 
 /** No terminal shows more of one cell, and a command line can be megabytes long. */
 const LONGEST_CELL = 500;
@@ -27,9 +27,7 @@ export function commandOf({ commandLine, foreground, program, args, busy }: Pane
 
 export function progressOf({ progress }: PaneInfo): string {
   if (!progress) return '';
-  if (progress.state === 'indeterminate') return 'busy';
-  const percent = progress.percent === null ? '' : `${progress.percent}%`;
-  return progress.state === 'normal' ? percent : `${percent} ${progress.state}`.trim();
+  return progress.state === 'indeterminate' ? 'busy' : progressText(progress);
 }
 
 /** How long ago a running pane last printed anything. */

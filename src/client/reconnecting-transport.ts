@@ -71,9 +71,7 @@ export class Transport {
     params: ParamsIn<M>,
     options: Cancellable = {},
   ): Promise<Result<M>> {
-    const send = (connection: Connection): Promise<Result<M>> =>
-      connection.request(method, params, options);
-    return this.retry(send, { ...options, attempts: 1 });
+    return this.send(method, params, options, 1);
   }
 
   /** For a request that does no harm if it happens twice. It is sent again after a break. */
@@ -82,9 +80,7 @@ export class Transport {
     params: ParamsIn<M>,
     options: Cancellable = {},
   ): Promise<Result<M>> {
-    const send = (connection: Connection): Promise<Result<M>> =>
-      connection.request(method, params, options);
-    return this.retry(send, { ...options, attempts: MOST_ATTEMPTS });
+    return this.send(method, params, options, MOST_ATTEMPTS);
   }
 
   /** For a request that only waits. It may last through any number of breaks. */
@@ -93,7 +89,7 @@ export class Transport {
     params: ParamsIn<M>,
     options: Cancellable = {},
   ): Promise<Result<M>> {
-    return this.retry((connection) => connection.request(method, params, options), options);
+    return this.send(method, params, options, Infinity);
   }
 
   /**
@@ -122,6 +118,18 @@ export class Transport {
   disconnect(): void {
     this.stopReconnecting();
     this.current.connection.disconnect();
+  }
+
+  private send<M extends MethodName>(
+    method: M,
+    params: ParamsIn<M>,
+    options: Cancellable,
+    attempts: number,
+  ): Promise<Result<M>> {
+    return this.retry((connection) => connection.request(method, params, options), {
+      ...options,
+      attempts,
+    });
   }
 
   private adopt(opened: OpenConnection): Generation {

@@ -3,6 +3,7 @@ import { basename, sep } from 'node:path';
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../client';
 import { urgency } from '../client/pane-order';
+import { UNIT_MS, progressText, shortDuration } from '../common/format';
 import { clip, printable } from '../common/text';
 import type { PaneTabs } from './pane-tabs';
 
@@ -21,14 +22,6 @@ export interface Summary {
 
 /** More of a command line or a title than a row or a picker has room for. */
 const TEXT_CHARACTERS = 80;
-
-const MINUTE_MS = 60_000;
-
-const UNITS = [
-  ['d', 24 * 60 * MINUTE_MS],
-  ['h', 60 * MINUTE_MS],
-  ['m', MINUTE_MS],
-] as const;
 
 /** The most urgent first, and among equals this workspace's. Otherwise they stay as they were given. */
 export function inOrder(panes: Iterable<PaneInfo>, tabs: PaneTabs): PaneInfo[] {
@@ -74,15 +67,13 @@ function condition({ state, activity, busy, signal, exitCode }: PaneInfo): strin
 
 function progressOf({ state, progress }: PaneInfo): string {
   if (!progress || state !== 'running') return '';
-  if (progress.state === 'indeterminate') return 'in progress';
-  const percent = progress.percent === null ? '' : `${progress.percent}%`;
-  return progress.state === 'normal' ? percent : `${percent} ${progress.state}`.trim();
+  return progress.state === 'indeterminate' ? 'in progress' : progressText(progress);
 }
 
 function timeOf({ endedAt, lastOutputAt }: PaneInfo): string {
-  if (endedAt !== null) return `${shortDuration(Date.now() - endedAt)} ago`;
+  if (endedAt !== null) return `${roughDuration(Date.now() - endedAt)} ago`;
   const quietMs = lastOutputAt ? Date.now() - lastOutputAt : 0;
-  return quietMs < MINUTE_MS ? '' : `quiet ${shortDuration(quietMs)}`;
+  return quietMs < UNIT_MS.m ? '' : `quiet ${roughDuration(quietMs)}`;
 }
 
 function iconOf({ attention, activity, state, busy, exitCode }: PaneInfo): vscode.ThemeIcon {
@@ -96,10 +87,9 @@ function iconOf({ attention, activity, state, busy, exitCode }: PaneInfo): vscod
   return exitCode === 0 ? icon('pass', 'testing.iconPassed') : icon('error', 'testing.iconFailed');
 }
 
-/** In its largest whole unit, such as `3h`. */
-export function shortDuration(milliseconds: number): string {
-  const unit = UNITS.find(([, length]) => milliseconds >= length);
-  return unit ? `${Math.floor(milliseconds / unit[1])}${unit[0]}` : '<1m';
+/** Like `shortDuration`, but with no unit finer than a minute. */
+export function roughDuration(milliseconds: number): string {
+  return milliseconds >= UNIT_MS.m ? shortDuration(milliseconds) : '<1m';
 }
 
 /** With `~` for the home directory. */

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { JournalCommand } from '../../client';
 import { PANE_HELP, duration, examples } from '../arguments';
-import { shortDuration } from '../format';
+import { shortDuration } from '../../common/format';
 import { jsonLine, note, print } from '../output';
 import { table } from '../table';
 import { findPane, withClient } from '../with-client';

@@ -3,7 +3,7 @@ import type { JournalCommand } from '../../client';
 import { clip } from '../../common/text';
 import { DisposableStore } from '../disposables';
 import { plain } from '../notices';
-import { shortDuration, shortPath } from '../pane-summary';
+import { roughDuration, shortPath } from '../pane-summary';
 import type { Services } from '../services';
 
 /** More than anyone scrolls through, and few enough for the list to stay quick. Typing searches all. */
@@ -65,7 +65,7 @@ export class CommandPicker extends DisposableStore {
     const facts = [
       pane ? tabs.labelOf(pane) : command.pane,
       outcome,
-      `${shortDuration(Date.now() - command.startedAt)} ago`,
+      `${roughDuration(Date.now() - command.startedAt)} ago`,
       command.cwd && shortPath(command.cwd),
     ];
     return {

@@ -5,3 +5,15 @@ export function shortDuration(milliseconds: number): string {
   const [unit, size] = Object.entries(UNIT_MS).find(([, ms]) => milliseconds >= ms) ?? ['s', 1000];
   return `${Math.max(0, Math.floor(milliseconds / size))}${unit}`;
 }
+
+/** A progress report, such as `40%` or `40% paused`. */
+export function progressText({
+  state,
+  percent,
+}: {
+  state: string;
+  percent: number | null;
+}): string {
+  const share = percent === null ? '' : `${percent}%`;
+  return state === 'normal' ? share : `${share} ${state}`.trim();
+}
