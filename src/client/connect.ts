@@ -73,6 +73,8 @@ async function openConnection(
   let launch: Launch | undefined;
 
   while (!signal?.aborted && now() < deadline) {
+    // Noted before the record is read, since a launch that ends later may have replaced that record.
+    const mayLaunch = !launch || launch.ended;
     const endpoint = readEndpoint(home);
     const socket = endpoint && (await dial(endpoint));
     if (endpoint && socket) {
@@ -82,7 +84,7 @@ async function openConnection(
       if (opened) return opened;
     } else if (launch?.failure) {
       throw launch.failure;
-    } else if ((!launch || launch.ended) && (!endpoint || !isInstanceAlive(home, endpoint))) {
+    } else if (mayLaunch && (!endpoint || !isInstanceAlive(home, endpoint))) {
       if (!start) throw notRunning();
       // Starting one too many is harmless: a backend that finds another alive leaves at once.
       launch = launchBackend(home, launch);
