@@ -2,13 +2,25 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type IPackageOptions, PackageManager, createVSIX, listFiles } from '@vscode/vsce';
+import { type IPackageOptions, createVSIX } from '@vscode/vsce';
 import { Missing, root } from './programs';
 
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 /** Where `npm run package` writes. */
 export const VSIX = join(root, `${manifest.name}-${manifest.version}.vsix`);
+
+/** `.vscodeignore` chooses among these. Given the whole project, vsce would test every file in its caches. */
+const SOURCES = [
+  'dist',
+  'docs',
+  'media',
+  'package.json',
+  '.vscodeignore',
+  'README.md',
+  'CHANGELOG.md',
+  'LICENSE',
+];
 
 const OPTIONS: IPackageOptions = {
   // Everything that the extension needs is bundled.
@@ -62,9 +74,8 @@ async function packCopy(
 ): Promise<void> {
   const copy = mkdtempSync(join(tmpdir(), 'everpane-vsix-'));
   try {
-    const files = await listFiles({ cwd: folder, packageManager: PackageManager.None });
-    for (const file of [...files, '.vscodeignore'].filter((name) => existsSync(join(folder, name))))
-      cpSync(join(folder, file), join(copy, file));
+    for (const name of SOURCES.filter((name) => existsSync(join(folder, name))))
+      cpSync(join(folder, name), join(copy, name), { recursive: true });
     edit(copy);
     await createVSIX({ ...OPTIONS, ...options, cwd: copy });
   } finally {
