@@ -41,7 +41,7 @@ const options: BuildOptions = {
 
 /** Each takes milliseconds to load, and most calls of the `everpane` command use none of them. */
 const SELDOM_USED =
-  /^(node:(child_process|readline|timers\/promises)|write-file-atomic|semver\/.*)$/;
+  /^(node:(child_process|readline|(fs|timers)\/promises)|write-file-atomic|semver\/.*)$/;
 
 async function bundle(): Promise<Metafile[]> {
   const programs = await build({

@@ -29,7 +29,8 @@ export interface BackendInfo {
 
 /** By semantic version, under which a prerelease comes before its release, and then by build time. */
 export function isNewer(a: Build, b: Build): boolean {
+  if (a.id === b.id) return false;
   const versionOf = (build: Build): string => validVersion(build.version) ?? '0.0.0';
   const order = compareVersions(versionOf(a), versionOf(b));
-  return order > 0 || (order === 0 && a.id !== b.id && a.builtAt > b.builtAt);
+  return order > 0 || (order === 0 && a.builtAt > b.builtAt);
 }
