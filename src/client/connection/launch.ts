@@ -12,13 +12,6 @@ import type { Home } from '../../host/state-directory';
 import type { BackendCommand } from '../../keeper/protocol';
 import { EverpaneError, messageOf } from '../../protocol/errors';
 
-/** V8 would grow its young generation to 48 MB during one flood, and keep it. */
-const NODE_FLAGS = [
-  '--max-semi-space-size=1',
-  // Without this, SIGUSR1 opens a debugger until our own code has begun to run. Node 20 lacks it.
-  ...['--disable-sigusr1'].filter((flag) => process.allowedNodeEnvironmentFlags.has(flag)),
-];
-
 /** A backend that found another alive is not started again at once, since that one may be slow. */
 const RELAUNCH_MS = 300;
 
@@ -80,8 +73,19 @@ export function launchBackend(home: Home, runtime: Runtime, previous?: Launch): 
 /** The command that starts this build's backend. */
 export function backendCommand({ node, directory }: Runtime): BackendCommand {
   const port = process.env.EVERPANE_INSPECT;
-  const flags = port ? [...NODE_FLAGS, `--inspect=127.0.0.1:${Number(port)}`] : NODE_FLAGS;
-  return { program: node, args: [...flags, join(directory, 'backend.js')] };
+  const inspect = port ? [`--inspect=127.0.0.1:${Number(port)}`] : [];
+  return { program: node, args: [...nodeFlags(), ...inspect, join(directory, 'backend.js')] };
+}
+
+function nodeFlags(): string[] {
+  return [
+    // V8 would grow its young generation to 48 MB during one flood, and keep it.
+    '--max-semi-space-size=1',
+    // The heap is small, so waking helper threads takes longer than collecting without them.
+    '--single-threaded-gc',
+    // Without this, SIGUSR1 opens a debugger until our own code has begun to run. Node 20 lacks it.
+    ...['--disable-sigusr1'].filter((flag) => process.allowedNodeEnvironmentFlags.has(flag)),
+  ];
 }
 
 /** An older client never downgrades the backend, unless the newer build's files are damaged or gone. */
@@ -95,7 +99,7 @@ export async function commandUnlessOlder(
 function keeperCommand(home: Home, runtime: Runtime): Command {
   const backend = backendCommand(runtime);
   const args = [
-    ...NODE_FLAGS,
+    ...nodeFlags(),
     '--expose-gc',
     join(runtime.directory, 'keeper.js'),
     backend.program,
