@@ -153,6 +153,7 @@ export class StoredPane {
   /** Stages all that the keeper is to hold besides the terminal. */
   update(changes: Partial<PaneRecord>): void {
     this.pane = { ...this.pane, ...changes };
+    if (changes.closing) this.saver.stopSaving();
     if (changes.description) this.saver.touch('description', false);
     if (!this.erased) this.records.set('pane', this.pane);
   }

@@ -60,7 +60,11 @@ export class PaneWriter {
     return { ...terminal.save(this.point), screenLine: terminal.screenLine };
   }
 
-  async writeTerminal(saved: Changes, description: Description): Promise<void> {
+  async writeTerminal(
+    saved: Changes,
+    description: Description,
+    signal?: AbortSignal,
+  ): Promise<void> {
     let screen: Buffer;
     // A resize can pull stored lines back onto the screen. Their replacements go in a new file, so
     // that the last completed save stays readable until this one is complete.
@@ -71,7 +75,7 @@ export class PaneWriter {
     try {
       await makeDirectory(this.directory);
       await this.beginIfEmpty(saved, description);
-      await this.append(saved);
+      await this.append(saved, signal);
       const files = this.segments.filter((segment) => holdsLines(segment, saved.first));
       screen = encodeScreen(saved, description, files);
       await replaceFile(join(this.directory, SCREEN_FILE), screen);
@@ -128,10 +132,14 @@ export class PaneWriter {
   }
 
   /** One file at a time, so that a long history does not hold up other panes' echo. */
-  private async append({ history, from, first }: SavedTerminal): Promise<void> {
+  private async append(
+    { history, from, first }: SavedTerminal,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const bodies = recordBodies(history);
     let line = from;
     for (let body = bodies.next(); !body.done;) {
+      signal?.throwIfAborted();
       const segment = this.segmentFor(line, first);
       const records: Buffer[] = [];
       for (; !body.done && segment.bytes < SEGMENT_BYTES; body = bodies.next()) {

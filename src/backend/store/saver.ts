@@ -60,6 +60,7 @@ export class Saver {
   /** The work on this pane's files, one piece after another. */
   private work: Promise<void> = Promise.resolve();
   private writing = false;
+  private readonly stopped = new AbortController();
   private erased = false;
   /** How often the terminal has been read. A `load` gives up when another read has overtaken it. */
   private reads = 0;
@@ -192,15 +193,21 @@ export class Saver {
     if (this.erasureFailure) throw this.erasureFailure;
   }
 
+  /** Gives up the save that is under way, and begins no other. What the disk has can still be read. */
+  stopSaving(): void {
+    this.stopped.abort();
+  }
+
   /** Takes the pane off the disk for good. It fails as `eraseOutdated` does. */
   erase(): Promise<void> {
     this.erased = true;
+    this.stopSaving();
     this.watchForDeletion(false);
     return this.eraseOutdated();
   }
 
   private get maySave(): boolean {
-    return !this.erased && this.host.persist;
+    return !this.stopped.signal.aborted && this.host.persist;
   }
 
   private openDirectory(): PaneDirectory {
@@ -256,12 +263,12 @@ export class Saver {
       const changes = parts.includes('terminal') && writer.changesIn(source.terminal());
       await source.beforeWrite?.();
       // The terminal goes first, so that a stored exit status proves that all output is stored.
-      if (changes) await writer.writeTerminal(changes, description);
+      if (changes) await writer.writeTerminal(changes, description, this.stopped.signal);
       if (parts.includes('description')) await writer.writeDescription(description);
       return undefined;
     } catch (error) {
       for (const part of parts) this.unsaved.add(part);
-      return { error };
+      return this.stopped.signal.aborted ? undefined : { error };
     }
   }
 
