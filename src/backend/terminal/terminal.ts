@@ -270,6 +270,21 @@ export class Terminal implements TerminalModel, TerminalParts {
     });
   }
 
+  preview(since: ClientPosition): ReturnType<TerminalModel['preview']> {
+    const screen = this.screen.settled();
+    const [from, to] = [since as PositionDetails, this.clientState()];
+    const { marks, clears, reflows } = this.screen.counts;
+    const isOnlyText =
+      from.markCount === marks && from.clears === clears && from.reflows === reflows;
+    // Making the top row a continuation would move the marks that the client has on its screen.
+    if (!isOnlyText || this.hasImages || from.topRowWrapped || to.topRowWrapped) return undefined;
+    const start = { ...snapshotStart(screen, 0), erase: 'rows' } as const;
+    return {
+      paint: replay({ ...screen, images: [], from, to, ...start }),
+      position: { ...from, ...to },
+    };
+  }
+
   fitted(size: Size): Buffer[] {
     return croppedView(this.screen.settled().xterm, this.clientState().screen, size);
   }

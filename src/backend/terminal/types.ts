@@ -218,6 +218,11 @@ export interface TerminalModel {
    * `complete` reader, which must not be sent old lines again.
    */
   catchUp(since: ClientPosition, lines: number, complete?: boolean): Buffer[];
+  /**
+   * Paints today's screen on a terminal that is at `since`, and leaves the history that it missed to
+   * a `catchUp` from the new `position`. Gives nothing if that would not come out as one catch-up does.
+   */
+  preview(since: ClientPosition): { paint: Buffer[]; position: ClientPosition } | undefined;
   /** Paints the part of the screen around the cursor, and the modes, on a terminal of any size. */
   fitted(size: Size): Buffer[];
 

@@ -35,7 +35,7 @@ export class Pacer {
   /** For each unanswered probe, oldest first, what to do on its answer. */
   private readonly unanswered: (() => void)[] = [];
   private sinceProbe = 0;
-  private lastSkip = -Infinity;
+  private floodEndsAt = -Infinity;
   private hasAnswered = false;
   /** The terminal let its time pass without a first answer, or is gone. */
   private mute = false;
@@ -52,12 +52,12 @@ export class Pacer {
   }
 
   private get pace(): typeof USUAL_PACE {
-    return performance.now() - this.lastSkip < FLOOD_MS ? FLOOD_PACE : USUAL_PACE;
+    return performance.now() < this.floodEndsAt ? FLOOD_PACE : USUAL_PACE;
   }
 
-  /** The program prints faster than the terminal can follow. */
-  skipped(): void {
-    this.lastSkip = performance.now();
+  /** Whether the program prints faster than the terminal can follow. */
+  setFlooded(flooded: boolean): void {
+    this.floodEndsAt = flooded ? performance.now() + FLOOD_MS : -Infinity;
   }
 
   /** Calls back once the terminal has dealt with all that was written before. */

@@ -56,7 +56,7 @@ export class TerminalLink {
   private size: Size | undefined;
   /** Replays that the terminal has not got through. What they provoke is not news to the program. */
   private replays = 0;
-  private inReplay = false;
+  private arriving: 'snapshot' | 'skip' | undefined;
   private programWantsFocus = false;
   private focusReportsPaused = false;
   /** Questions about abilities that are open. One of their answers looks like a change of theme. */
@@ -93,12 +93,14 @@ export class TerminalLink {
       if (this.options.focus) this.keepFocusReports(item.data);
       return caughtUp;
     }
-    if (item.type === 'skip') this.pacer.skipped();
-    if ((item.type === 'snapshot' || item.type === 'skip') && !this.inReplay) {
-      this.inReplay = true;
-      this.replays++;
-    } else if (item.type === 'live' && this.inReplay) {
-      this.inReplay = false;
+    if (item.type === 'snapshot' || item.type === 'skip') {
+      if (!this.arriving) this.replays++;
+      this.arriving = item.type;
+      // A replay is shown whole in any case, so holding it back would only delay what follows.
+      this.pacer.setFlooded(false);
+    } else if (item.type === 'live' && this.arriving) {
+      this.pacer.setFlooded(this.arriving === 'skip');
+      this.arriving = undefined;
       this.pacer.probe(() => this.replays--);
     }
     return undefined;

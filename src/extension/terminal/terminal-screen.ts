@@ -25,11 +25,20 @@ function keepCommandLines(replay: string): string {
 const PASTE_MODE = '\x1b[?2004';
 const SET = 'h'.charCodeAt(0);
 
+const LINE_FEED = 0x0a;
+
 /** The editor loads its image add-on some time after drawing a terminal, and no event says when. */
 const IMAGE_ADDON_MS = [500, 3000];
 
 /** A terminal that has the focus gets its first screen sooner than this, unless the backend is away. */
 const FIRST_SCREEN_MS = 5000;
+
+/**
+ * The editor joins the writes of five milliseconds (terminalDataBuffering.ts), and xterm parses each
+ * joined write without a break, while every other terminal and editor waits. Its cost is mostly by
+ * the line, and this many take about one frame.
+ */
+const JOINED_WRITE = { ms: 5, lines: 500 };
 
 export interface ScreenListener extends SizeListener {
   write(text: string): void;
@@ -51,6 +60,7 @@ export class TerminalScreen extends DisposableStore {
   private readonly firstScreen = new Promise<void>((resolve) => (this.firstScreenShown = resolve));
   private inReplay = false;
   private holdsLease = false;
+  private linesUntilPause = JOINED_WRITE.lines;
   /** What the snapshot that is arriving was made for. */
   private snapshotSize: Size | undefined;
   /** The repaint that is arriving, with the bytes of it that are still to come. */
@@ -127,7 +137,7 @@ export class TerminalScreen extends DisposableStore {
 
   /** Give it every item of an attachment, and wait for it before reading the next. */
   show(item: AttachmentItem): Promise<void> | undefined {
-    if (item.type === 'output') return this.showOutput(item);
+    if (item.type === 'output') return this.showInPieces(item.data);
     if (item.type === 'repaint')
       this.repaint = { ...item, isStale: !sameSize(item.size, this.sizes.reported) };
     if (item.type === 'lease') this.holdsLease = item.held;
@@ -174,6 +184,19 @@ export class TerminalScreen extends DisposableStore {
   override dispose(): void {
     this.lifetime.abort();
     super.dispose();
+  }
+
+  private async showInPieces(output: Buffer): Promise<void> {
+    for (let [start, end] = [0, 0]; start < output.length && !this.signal.aborted; start = end) {
+      while (end < output.length && this.linesUntilPause > 0) {
+        end = output.indexOf(LINE_FEED, end) + 1 || output.length;
+        if (output[end - 1] === LINE_FEED) this.linesUntilPause--;
+      }
+      await this.showOutput({ type: 'output', data: output.subarray(start, end) });
+      if (this.linesUntilPause > 0) continue;
+      this.linesUntilPause = JOINED_WRITE.lines;
+      await delay(JOINED_WRITE.ms);
+    }
   }
 
   private showOutput(item: AttachmentItem & { type: 'output' }): Promise<void> | undefined {

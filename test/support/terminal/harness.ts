@@ -48,11 +48,20 @@ export class Harness {
     return client;
   }
 
-  /** Lets a client miss all that happens in `meanwhile`, and then catches it up. */
+  /**
+   * Lets a client miss all that happens in `meanwhile`, and then catches it up. On the way,
+   * `meanwhile` can have it shown a preview, and is told whether there was one.
+   */
   lag(client, meanwhile, lines = SCROLLBACK) {
     let since;
     this.onOutput = () => (since ??= this.model.clientPosition());
-    meanwhile();
+    meanwhile(() => {
+      const preview = since && this.model.preview(since);
+      if (!preview) return false;
+      client.write(preview.paint);
+      since = preview.position;
+      return true;
+    });
     this.onOutput = (chunk) => client.write(chunk);
     const chunks = this.model.catchUp(since ?? this.model.clientPosition(), lines);
     client.write(chunks);

@@ -47,6 +47,7 @@ test('output stops at a bounded distance ahead of the terminal, and goes on when
 test('after a skip, little waits in the terminal ahead of a prompt', () => {
   const { link, output } = scripted();
   void link.show({ type: 'skip' });
+  void link.show({ type: 'live' });
   expect(flood(output)!.bytes).toBeLessThanOrEqual(8 * 1024);
   link.dispose();
 });

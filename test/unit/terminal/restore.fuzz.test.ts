@@ -109,6 +109,29 @@ describe('for any stream', FUZZ_OPTIONS, () => {
     );
   });
 
+  test('previews of the screen leave no trace once the client has caught up', () => {
+    const parts = fc.array(fraction, { minLength: 4, maxLength: 4 });
+    const either = fc.oneof(streams(anything), streams(scrolling, 20));
+    let previews = 0;
+    check(
+      fc.property(sizes, either, parts, (size, pieces, fractions) => {
+        const [first, ...missed] = cutAt(bytes(pieces), fractions);
+        const pane = new Harness(size);
+        const client = pane.attach();
+        const raw = new Reference(size).write(first);
+        pane.write(first).lag(client, (preview) => {
+          for (const part of missed) {
+            pane.write(part);
+            raw.write(part);
+            if (preview()) previews++;
+          }
+        });
+        expect(stateOf(client)).toEqual(stateOf(raw));
+      }),
+    );
+    expect(previews).toBeGreaterThan(0);
+  });
+
   test('every mark arrives once and on its row, by snapshot, live or by catching up', () => {
     const command = fc
       .array(scrolling, { maxLength: 6 })

@@ -9,17 +9,23 @@ const BACKLOG_BYTES = 1024 * 1024;
 /** A reader of every line would lose some by a skip, once the history has moved on. */
 const COMPLETE_BACKLOG_BYTES = 16 * BACKLOG_BYTES;
 
-/** During a flood, whatever is queued or on its way only delays the prompt after Ctrl+C. */
-const FLOODED_BYTES = 2 * ACK_STEP_BYTES;
+/** Live output that has been sent must be drawn, however soon a flood makes it worthless. */
+const LIVE_WINDOW_BYTES = 2 * ACK_STEP_BYTES;
+
+/** During a flood, a backlog only delays the prompt after Ctrl+C. */
+const FLOODED_BACKLOG_BYTES = 32 * 1024;
 
 /** A flood is over once nothing has been skipped for this long. */
 const FLOOD_MS = 1000;
 
+/** After a skip, the client is brought up to date once the output pauses this long. */
+const PAUSE_MS = 10;
+
 /**
- * After a skip, the client is brought up to date once the output pauses this long, or at the latest
- * after `most`. To do it without a break would take a fifth of the processor time from the flood itself.
+ * While a flood goes on, the client gets the screen at least this often, and the history only at the
+ * longer interval. Drawing history that is about to scroll away would take a core from the flood.
  */
-const CATCH_UP_DELAY_MS = { pause: 10, most: 100 };
+const REFRESH_MS = { screen: 100, history: 1000 };
 
 /** Holding a chunk costs about this much besides its bytes, which matters for tiny ones. */
 const CHUNK_OVERHEAD_BYTES = 128;
@@ -59,7 +65,10 @@ export class OutputFeed {
   /** Where the client will stand once the replay is out, if the backlog has been dropped. */
   private skippedFrom: StreamPoint | undefined;
   private lastSkip = -Infinity;
-  private readonly catchUpDelay = new Debounce(CATCH_UP_DELAY_MS.pause, () => this.pump());
+  /** When the client last had all the history, and when output last came that it did not get. */
+  private behindSince = 0;
+  private lastDropped = -Infinity;
+  private readonly catchUpDelay = new Debounce(PAUSE_MS, () => this.pump());
   private inFlight = 0;
   private ended = false;
   private sentSize: Size | undefined;
@@ -104,7 +113,7 @@ export class OutputFeed {
     this.backlogBytes += backlogCost(item);
     if (this.backlogBytes <= this.backlogLimit) return;
     this.dropBacklog(this.backlog[0]?.before);
-    this.lastSkip = performance.now();
+    this.lastSkip = this.behindSince = performance.now();
     this.delayCatchUp();
   }
 
@@ -140,17 +149,13 @@ export class OutputFeed {
     return this.replay.length > 0 || this.backlog.length > 0 || this.skippedFrom !== undefined;
   }
 
-  private get flooded(): boolean {
-    return !this.reader.complete && performance.now() - this.lastSkip < FLOOD_MS;
-  }
-
   private get window(): number {
-    return this.flooded ? FLOODED_BYTES : WINDOW_BYTES;
+    return this.reader.complete || this.replay.length > 0 ? WINDOW_BYTES : LIVE_WINDOW_BYTES;
   }
 
   private get backlogLimit(): number {
     if (this.reader.complete) return COMPLETE_BACKLOG_BYTES;
-    return this.flooded ? FLOODED_BYTES : BACKLOG_BYTES;
+    return performance.now() - this.lastSkip < FLOOD_MS ? FLOODED_BACKLOG_BYTES : BACKLOG_BYTES;
   }
 
   private dropBacklog(skippedFrom: StreamPoint | undefined): void {
@@ -160,15 +165,16 @@ export class OutputFeed {
   }
 
   private delayCatchUp(): void {
-    if (!this.reader.complete && performance.now() - this.lastSkip < CATCH_UP_DELAY_MS.most)
-      this.catchUpDelay.restart();
+    if (this.reader.complete) return;
+    this.lastDropped = performance.now();
+    if (this.lastDropped - this.lastSkip < REFRESH_MS.screen) this.catchUpDelay.restart();
   }
 
   private pump(): void {
     while (this.waiting && this.inFlight < this.window) {
       if (this.replay.length === 0 && this.skippedFrom) {
         if (this.catchUpDelay.pending) break;
-        this.catchUp(this.skippedFrom.position);
+        if (!this.preview(this.skippedFrom)) this.catchUp(this.skippedFrom.position);
       }
       const live = this.replay.length === 0 ? this.backlog.shift() : undefined;
       if (live) this.backlogBytes -= backlogCost(live.item);
@@ -190,6 +196,20 @@ export class OutputFeed {
     if (line !== this.sentLine) this.sink.notice({ type: 'position', line });
     this.sentLine = line;
   };
+
+  /** Sends only the screen, if the flood goes on. Says whether it did. */
+  private preview(skippedFrom: StreamPoint): boolean {
+    const now = performance.now();
+    const goesOn = !this.last && now - this.lastDropped < REFRESH_MS.screen;
+    if (!goesOn || now - this.behindSince > REFRESH_MS.history) return false;
+    const preview = this.terminal.preview(skippedFrom.position);
+    if (!preview) return false;
+    this.replay = [{ type: 'skip' }, ...preview.paint, { type: 'live' }];
+    this.skippedFrom = { ...skippedFrom, position: preview.position };
+    this.lastSkip = now;
+    this.catchUpDelay.restart(REFRESH_MS.screen);
+    return true;
+  }
 
   private catchUp(since: ClientPosition): void {
     const { size } = this.terminal;
