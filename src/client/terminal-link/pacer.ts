@@ -6,6 +6,9 @@ const USUAL_PACE = { stepBytes: 32 * 1024, inFlight: 4 };
 /** Most of a flood is skipped anyway, and what waits in the terminal only delays Ctrl+C. */
 const FLOOD_PACE = { stepBytes: 4 * 1024, inFlight: 2 };
 
+/** Scrolling a row costs a terminal at least as much as this many bytes do, which matters for short lines. */
+const LINE_BYTES = 32;
+
 /** A flood is over once nothing has been skipped for this long. */
 const FLOOD_MS = 1000;
 
@@ -71,6 +74,7 @@ export class Pacer {
   /** Writes output. If the terminal is too far behind, gives a promise of its catching up. */
   send(output: Buffer): Promise<void> | undefined {
     this.sinceProbe += output.length;
+    for (let at = 0; (at = output.indexOf(LINE_FEED, at) + 1);) this.sinceProbe += LINE_BYTES;
     const due = this.sinceProbe >= this.pace.stepBytes;
     const cut = due ? placeForProbe(output) : output.length;
     if (cut > 0) this.write(output.subarray(0, cut));

@@ -33,12 +33,8 @@ const IMAGE_ADDON_MS = [500, 3000];
 /** A terminal that has the focus gets its first screen sooner than this, unless the backend is away. */
 const FIRST_SCREEN_MS = 5000;
 
-/**
- * The editor joins the writes of five milliseconds (terminalDataBuffering.ts), and xterm parses each
- * joined write without a break, while every other terminal and editor waits. Its cost is mostly by
- * the line, and this many take about one frame.
- */
-const JOINED_WRITE = { ms: 5, lines: 500 };
+/** Pacing can pause only between two writes, and the whole editor waits while xterm parses one. */
+const LINES_PER_WRITE = 500;
 
 export interface ScreenListener extends SizeListener {
   write(text: string): void;
@@ -60,7 +56,6 @@ export class TerminalScreen extends DisposableStore {
   private readonly firstScreen = new Promise<void>((resolve) => (this.firstScreenShown = resolve));
   private inReplay = false;
   private holdsLease = false;
-  private linesUntilPause = JOINED_WRITE.lines;
   /** What the snapshot that is arriving was made for. */
   private snapshotSize: Size | undefined;
   /** The repaint that is arriving, with the bytes of it that are still to come. */
@@ -188,14 +183,9 @@ export class TerminalScreen extends DisposableStore {
 
   private async showInPieces(output: Buffer): Promise<void> {
     for (let [start, end] = [0, 0]; start < output.length && !this.signal.aborted; start = end) {
-      while (end < output.length && this.linesUntilPause > 0) {
+      for (let lines = 0; lines < LINES_PER_WRITE && end < output.length; lines++)
         end = output.indexOf(LINE_FEED, end) + 1 || output.length;
-        if (output[end - 1] === LINE_FEED) this.linesUntilPause--;
-      }
       await this.showOutput({ type: 'output', data: output.subarray(start, end) });
-      if (this.linesUntilPause > 0) continue;
-      this.linesUntilPause = JOINED_WRITE.lines;
-      await delay(JOINED_WRITE.ms);
     }
   }
 

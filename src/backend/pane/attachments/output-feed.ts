@@ -13,7 +13,7 @@ const COMPLETE_BACKLOG_BYTES = 16 * BACKLOG_BYTES;
 const LIVE_WINDOW_BYTES = 2 * ACK_STEP_BYTES;
 
 /** During a flood, a backlog only delays the prompt after Ctrl+C. */
-const FLOODED_BACKLOG_BYTES = 32 * 1024;
+const FLOODED_BACKLOG_BYTES = 16 * 1024;
 
 /** A flood is over once nothing has been skipped for this long. */
 const FLOOD_MS = 1000;
@@ -100,7 +100,7 @@ export class OutputFeed {
   /** To be called before the terminal takes in the same output or size. */
   push(item: Item): void {
     if (this.skippedFrom) return this.delayCatchUp();
-    if (this.ready) {
+    if (this.ready && backlogCost(item) <= this.backlogLimit) {
       // By then the terminal has taken the item in.
       if (this.reader.wantsPosition) queueMicrotask(this.sendPosition);
       return this.send(item);
