@@ -1,4 +1,4 @@
-import { EverpaneError, messageOf } from '../protocol/errors';
+import { EverpaneError, messageOf, outcomeUnknown } from '../protocol/errors';
 import { LIMITS } from '../protocol/limits';
 
 /** A PTY has no event for "writable". Retries start at once, and back off while nothing is read. */
@@ -67,31 +67,37 @@ export class InputWriter {
 }
 
 /** Far more than the clients that can be waiting to ask again after one crash. */
-const KEPT_FAILURES = 1024;
+const KEPT_OUTCOMES = 1024;
 
 type Done = (error?: unknown) => void;
 
 /** How writes have ended, by their keys, for a backend whose predecessor died before it heard. */
 export class WriteOutcomes {
   private readonly waiting = new Map<string, Done[]>();
-  private readonly failures = new Map<string, unknown>();
+  /** The error of each of the latest writes, or undefined for a success. */
+  private readonly ended = new Map<string, unknown>();
+  private hasForgottenFailure = false;
 
   /** Gives the function to call when the write has ended. */
   begin(key: string, done: Done): Done {
     this.waiting.set(key, [done]);
     return (error) => {
-      if (error) this.failures.set(key, error);
-      if (this.failures.size > KEPT_FAILURES)
-        this.failures.delete(this.failures.keys().next().value!);
+      this.ended.set(key, error);
+      if (this.ended.size > KEPT_OUTCOMES) {
+        const [oldest, failure] = this.ended.entries().next().value!;
+        this.ended.delete(oldest);
+        this.hasForgottenFailure ||= failure !== undefined;
+      }
       for (const each of this.waiting.get(key) ?? []) each(error);
       this.waiting.delete(key);
     };
   }
 
-  /** A write that is not known to be waiting, or to have failed, has succeeded. */
+  /** A write that has been forgotten has succeeded, unless a failure has been forgotten too. */
   whenEnded(key: string, done: Done): void {
     const waiting = this.waiting.get(key);
     if (waiting) waiting.push(done);
-    else done(this.failures.get(key));
+    else if (!this.ended.has(key) && this.hasForgottenFailure) done(outcomeUnknown());
+    else done(this.ended.get(key));
   }
 }
