@@ -31,6 +31,8 @@ export interface SpawnOptions extends ProgramOptions {
    * program, below the history of a finished pane of that name or in a new one.
    */
   ensure?: boolean;
+  /** The names of variables without which `restart` and `runInterrupted` refuse, as they would lack them after a reboot. */
+  requiredEnv?: string[];
   /** The default is `cli`. Such a pane, made from inside another, joins that one's workspace. */
   origin?: Origin;
   workspace?: string;
@@ -84,6 +86,7 @@ export class Client {
       name,
       uniqueName,
       ensure,
+      requiredEnv,
       origin = 'cli',
       workspace,
       meta,
@@ -98,6 +101,7 @@ export class Client {
       name,
       uniqueName,
       ensure,
+      requiredEnv,
       origin,
       workspace,
       meta,

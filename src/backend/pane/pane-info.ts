@@ -14,8 +14,17 @@ export function describePane(
   clients: number,
   running?: { run: Run; terminal: TerminalModel },
 ): PaneInfo {
-  const { size, status, offer, history, commandCwd, standsInFor, runStart, ...described } =
-    description;
+  const {
+    size,
+    status,
+    offer,
+    history,
+    commandCwd,
+    standsInFor,
+    runStart,
+    requiredEnv,
+    ...described
+  } = description;
   const common = {
     ...described,
     ...size,

@@ -4,6 +4,7 @@ import { monotonicNow } from '../../host/clock';
 import { shellStatus } from '../../host/processes/signals';
 import { homeFolder } from '../../host/user';
 import { directoryProblem } from '../../host/user-paths';
+import { EverpaneError } from '../../protocol/errors';
 import type { Revival } from '../../protocol/methods';
 import type { Interruption } from '../../protocol/pane';
 import { portableWord } from '../../shells/quoting';
@@ -122,6 +123,20 @@ export function ownCommand({
 }: Pick<Description, 'program' | 'args'>): string | null {
   if (!program || isInteractiveShell(program, args)) return null;
   return [program, ...args].map(portableWord).join(' ');
+}
+
+/** Values are never stored, so a program that is started again would otherwise lack them without a word. */
+export function checkRequiredEnv(
+  { id, requiredEnv }: Description,
+  env: Record<string, string>,
+  advice: string,
+): void {
+  const missing = requiredEnv.filter((name) => !Object.hasOwn(env, name));
+  if (missing.length === 0) return;
+  throw new EverpaneError(
+    'InvalidArgument',
+    `Nothing was started: pane ${id} needs ${missing.join(', ')} in its environment, and Everpane does not store values. ${advice}`,
+  );
 }
 
 /** The directory, or its nearest parent that is left, or the user's home. */

@@ -115,11 +115,13 @@ export function resumeCommand({ resume, agent }: Description): string | null {
 export function describeStatus(
   description: Description,
   isRunning: boolean,
-): Pick<PaneInfo, 'activity' | 'programStatus' | 'agent' | 'resume'> {
-  const { programStatus: status, agent } = description;
+): Pick<PaneInfo, 'activity' | 'programStatus' | 'attention' | 'agent' | 'resume'> {
+  const { programStatus: status, attention, agent } = description;
   const activity = status && ACTIVITIES[status.state];
   const holds = isRunning || activity === 'done';
+  const isMarkStale = !holds && status !== null && attention?.message === statusMessage(status);
   return {
+    attention: isMarkStale ? null : attention,
     activity: holds ? activity : null,
     programStatus: holds ? status : null,
     agent: agent && { name: agent.name, topic: agent.topic },

@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { version as XTERM } from '@xterm/headless/package.json';
 import type { Size } from '../../protocol/terminal';
 import { countLines } from '../store/file-records';
-import type { RestorableTerminal, SavePoint, TerminalModel } from '../terminal/types';
+import type { PlacedImage, RestorableTerminal, SavePoint, TerminalModel } from '../terminal/types';
 import type { CheckpointSummary, LogPosition, PaneRecords } from './records';
 
 /** The xterm of release 0.2.0, whose checkpoints do not name it. */
@@ -14,7 +15,7 @@ interface HistoryRecord {
   to: number;
 }
 
-/** A pane's terminal as the keeper holds it: the screen, and the history that is not on disk. */
+/** A pane's terminal as the keeper holds it: the screen, its images, and the history that is not on disk. */
 export class Checkpoint {
   /** Whether it has all of the history, and so needs nothing of the disk. */
   isWhole = false;
@@ -51,6 +52,7 @@ export class Checkpoint {
     this.records.set('checkpoint', { size, first, to, position, xterm: XTERM });
     this.records.setBytes('screen', saved.screen);
     this.records.setBytes('live', saved.live);
+    this.keepImages(saved.images);
     if (!this.durable?.equals(saved.durable))
       this.records.setBytes('durable', (this.durable = saved.durable));
   }
@@ -69,6 +71,7 @@ export class Checkpoint {
     this.history = [];
     this.isWhole = false;
     this.records.drop('checkpoint', 'screen', 'durable', 'live', ...this.records.names('history/'));
+    this.keepImages([]);
     this.durable = undefined;
   }
 
@@ -90,6 +93,7 @@ export class Checkpoint {
       to,
       screen: this.records.takeBytes('screen') ?? Buffer.alloc(0),
       durable: this.records.takeBytes('durable'),
+      images: this.records.names('image/').map((name) => this.records.get(name)!),
     };
     const rebuild = (live?: Buffer): TerminalModel => {
       const terminal = create(size);
@@ -124,6 +128,14 @@ export class Checkpoint {
       end = Math.min(end, start);
     }
     return { lines, from: end };
+  }
+
+  private keepImages(images: PlacedImage[]): void {
+    const { records } = this;
+    const unsent = new Set(images);
+    for (const name of records.names('image/'))
+      if (!unsent.delete(records.get(name)!)) records.drop(name);
+    for (const image of unsent) records.set(`image/${randomUUID()}`, image);
   }
 
   private drop(gone: HistoryRecord[]): void {

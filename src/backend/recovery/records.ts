@@ -1,3 +1,4 @@
+import type { PlacedImage } from '../terminal/types';
 /*
  * Every record that backends leave with the keeper, and the only code that writes one. A change is
  * staged, and reaches the keeper in one step with the next request of any kind, or else at the end of
@@ -119,6 +120,8 @@ interface PaneValues {
   /** It is there while the pane's files may hold something that a person has erased. */
   erasure: true;
   checkpoint: CheckpointSummary;
+  /** Part of the checkpoint. Each is large, and is sent only once. */
+  [name: `image/${string}`]: PlacedImage;
   /** The output before this has had its effects: queries answered, and attention raised. */
   acted: LogPosition;
   /** Whether something has been typed since `run` last found the prompt empty. */

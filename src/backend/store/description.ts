@@ -71,6 +71,8 @@ const descriptionSchema = v.object({
   runStart: v.nullish(v.object({ screen: v.number(), divider: v.number(), end: v.number() }), null),
   /** It is left out for a pane that release 0.2.0 or earlier made. */
   workTree: v.nullish(v.string()),
+  /** The names of the variables without which its program is not started again. */
+  requiredEnv: v.nullish(v.array(v.string()), []),
   lastOutputAt: v.nullish(v.number(), null),
   createdAt: v.number(),
   endedAt: v.nullable(v.number()),
@@ -111,6 +113,7 @@ export function blankDescription(id: string): Description {
     history: DEFAULT_HISTORY,
     commandCwd: null,
     runStart: null,
+    requiredEnv: [],
     lastOutputAt: null,
     createdAt: Date.now(),
     ...FRESH_RUN,

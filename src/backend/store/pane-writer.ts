@@ -196,7 +196,7 @@ function encodeScreen(
     screen,
     durable,
     screenLine,
-  }: Omit<Changes, 'from' | 'history' | 'live' | 'point'>,
+  }: Omit<Changes, 'from' | 'history' | 'live' | 'images' | 'point'>,
   description: Description,
   segments: Segment[],
 ): Buffer {

@@ -1,3 +1,4 @@
+import type { PlacedImage } from './images/image-tracker';
 import type { JournalCommand } from '../../protocol/methods';
 import type { Progress } from '../../protocol/pane';
 import type {
@@ -133,12 +134,15 @@ export interface TerminalSave extends SavedTerminal {
   durable: Buffer;
   /** Opaque state that makes a restore exact even inside a sequence. It must not go on disk. */
   live: Buffer;
+  /** Oldest first. An image is the same object in every save. They must not go on disk. */
+  images: PlacedImage[];
   /** What to pass to the next `save`. */
   point: SavePoint;
 }
 
 /** A save, or several put together, whose history may start later than it once did. */
-export type RestorableTerminal = Omit<SavedTerminal, 'first'> & { live?: Buffer };
+export type RestorableTerminal = Omit<SavedTerminal, 'first'> &
+  Partial<Pick<TerminalSave, 'live' | 'images'>>;
 
 /** One pane's screen and history. It does no I/O, and owns no timer. */
 export interface TerminalModel {
@@ -253,3 +257,5 @@ export interface TerminalModel {
   restore(saved: RestorableTerminal): void;
   dispose(): void;
 }
+
+export type { PlacedImage };

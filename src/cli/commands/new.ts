@@ -72,6 +72,7 @@ async function start(
       ensure,
       cwd,
       env: { ...agent.env, ...env },
+      requiredEnv: env && Object.keys(env),
       links: agent.links,
     })
     .catch((error: unknown) => {

@@ -46,7 +46,7 @@ function runWithTimeout(pane: Pane, words: string[], { timeout, stream }: Option
     process.exitCode = exitCode ?? EXIT.error;
     if (!stream) await print(output);
     if (truncated && !stream)
-      note('The start of the output is missing: it was cleared, or outgrew the history.');
+      note('Some of the output is missing: it was cleared, or outgrew the history.');
     if (exitCode === null) note('The shell reported no exit status.');
   };
   return withTimeout(timeout, run, () =>

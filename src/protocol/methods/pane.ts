@@ -71,6 +71,8 @@ export const PANE_METHODS = {
     workspace: v.optional(workspace),
     /** The root of the git work tree that holds `cwd`, or null. Each has its own panes for `ensure`. */
     workTree: ignorable(v.nullish(systemString)),
+    /** Variables that the program needs. Only their names are stored, and it is not started again without them. */
+    requiredEnv: ignorable(v.optional(v.array(variableName))),
     /** The id of the pane that the client runs in. The new one takes its workspace and links. */
     parent: v.optional(v.string()),
     meta: v.optional(metaSchema, {}),

@@ -130,7 +130,7 @@ test('output that outgrew the history says so', async ({ instance, client }) => 
   const pane = await userShell(instance, client, 'bash', { history: { lines: 100 } });
   const { stdout, stderr } = await instance.cli(['run', pane.id, '--', 'seq 9000']);
   expect(linesOf(stdout).slice(-100)).toEqual(numbers(8901, 9000));
-  expect(stderr).toContain('start of the output is missing');
+  expect(stderr).toContain('Some of the output is missing');
 });
 
 test('a pane with no marks is refused, and nothing is typed into it', async ({ client }) => {

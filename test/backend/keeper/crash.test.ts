@@ -8,6 +8,7 @@ import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
 import { isAlive, untilGone } from '../../support/processes';
 import { Raw, control } from '../../support/raw';
+import { Viewer } from '../../support/viewer';
 import {
   processesOf,
   eventually,
@@ -449,4 +450,26 @@ test('a cancellation that comes with a repeated write withdraws it', async ({ cl
   const { error } = await raw.until(() => raw.messages.find(({ id }) => id === 2));
   expect(error.data.code).toBe('Cancelled');
   expect(error.data.accepted).toBeGreaterThan(0);
+});
+
+test('an image outlives a crash, but not Clear', async ({ client, instance }) => {
+  const image = '\x1bPq"1;1;6;6#0~~~~~~\x1b\\';
+  const pane = await script(client, `read x; printf %s '${image}'; echo; echo drawn; exec cat`);
+  const appearance = { abilities: { attributes: [62, 4] } };
+  await Viewer.drive(pane, 80, 24, { appearance });
+  await pane.write('\r');
+  await pane.waitFor(/drawn/);
+  await untilStored(instance, pane, 'drawn');
+  const snapshot = async (from) => {
+    let text = '';
+    for await (const item of await from.pane(pane.id).attach()) {
+      if (item.type === 'live') break;
+      if (item.type === 'output') text += item.data;
+    }
+    return text;
+  };
+  const next = await crash(instance, client);
+  expect(await snapshot(next)).toContain(image);
+  await next.pane(pane.id).clear();
+  expect(await snapshot(await crash(instance, next))).not.toContain(image);
 });

@@ -147,3 +147,30 @@ test.concurrent(
     expect(await pane.screen()).toBe('last words\n');
   },
 );
+
+test.concurrent(
+  'after a reboot, a program is not started again without the variables that it was given',
+  async ({ client, instance }) => {
+    const program = ['sh', '-c', 'echo "port $PORT."; exec cat'];
+    await instance.cli(['new', '--name', 'web', '--env', 'PORT=8080', '--', ...program]);
+    await client.pane('web').waitFor(/^port 8080/);
+    const pane = (await restart(instance, client)).pane('web');
+    const refusal = { code: 1, stderr: expect.stringMatching(/needs PORT in its environment/) };
+    const env = { SHELL: '/bin/bash', PORT: undefined };
+    expect(await instance.cli(['restart', 'web'], { env })).toMatchObject(refusal);
+    expect(await instance.cli(['revive', 'web', '--run'], { env })).toMatchObject(refusal);
+    expect(await instance.cli(['restart', 'web'], { env: { PORT: '81' } })).toMatchObject({
+      code: 0,
+    });
+    await pane.waitFor(/^port 81/);
+    expect(await pane.history()).not.toContain('port .');
+  },
+);
+
+test.concurrent('a lost pane no longer waits for an answer', async ({ client, instance }) => {
+  const pane = await printed(client, 'true');
+  await pane.update({ activity: 'waiting' });
+  expect((await pane.info()).attention).toMatchObject({ message: 'Waiting for you' });
+  const lost = await (await restart(instance, client)).pane(pane.id).info();
+  expect(lost).toMatchObject({ state: 'lost', activity: null, attention: null });
+});

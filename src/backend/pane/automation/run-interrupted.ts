@@ -3,6 +3,7 @@ import { EverpaneError, codeOf } from '../../../protocol/errors';
 import { changeDirectoryLine } from '../../../shells/syntax';
 import type { TerminalEvent } from '../../terminal/types';
 import type { Pane } from '../pane';
+import { checkRequiredEnv } from '../revival';
 import { writeOnce } from './input';
 import { runCommand } from './run-command';
 
@@ -15,6 +16,8 @@ export async function runInterrupted(pane: Pane, signal: AbortSignal): Promise<v
   const { offer, program, cwd, standsInFor } = pane.description;
   if (!offer) throw new EverpaneError('CommandNotFound', `Pane ${pane.id} has nothing on offer.`);
   const { command, directory } = offer;
+  const advice = `Set that in the pane's shell, and run: ${command}`;
+  checkRequiredEnv(pane.description, pane.records.get('launch')?.env ?? {}, advice);
   const elsewhere = directory !== null && directory !== cwd;
   const cd = elsewhere ? changeDirectoryLine(program, directory) : undefined;
   const cannotGo = new EverpaneError(

@@ -9,7 +9,7 @@ import type { OnceRequest } from '../../recovery/input-log';
 import { type Description, blankDescription } from '../../store/description';
 import type { Pane, StartOptions } from '../pane';
 import { type CheckedLaunch, type Launch, checkLaunch } from '../launch';
-import { ownCommand, planRevival } from '../revival';
+import { checkRequiredEnv, ownCommand, planRevival } from '../revival';
 import type { PaneServices } from '../services';
 import type { Registry } from '.';
 import { mergeMeta } from './update';
@@ -68,6 +68,7 @@ export class Launcher {
       ...(replacement ?? (!standsInFor && pane.records.get('launch'))),
       size,
     });
+    checkRequiredEnv(pane.description, launch.env, 'Set that, and try again.');
     await pane.stored.load();
     if (pane.closing) throw pane.finishedError();
     if (pane.state.kind === 'finished') this.registry.checkRoom();
@@ -95,9 +96,11 @@ export class Launcher {
     if (pane.live && !mayStandIn) return pane.info();
     const launch = await this.check({ ...params, size: params.size ?? pane.description.size });
     const divider = 'Everpane: the program has been started again';
-    if (!pane.live)
-      return this.startAgain(pane, launch, { divider, parent: this.parentOf(params)?.run });
-    return (await isSpareShell(pane, params)) ? pane.restart(launch, divider) : pane.info();
+    const hasShell = pane.live;
+    if (hasShell && !(await isSpareShell(pane, params))) return pane.info();
+    pane.change({ requiredEnv: params.requiredEnv ?? [] });
+    if (hasShell) return pane.restart(launch, divider);
+    return this.startAgain(pane, launch, { divider, parent: this.parentOf(params)?.run });
   }
 
   private async startNew(params: Params<'spawn'>): Promise<PaneInfo> {
@@ -111,6 +114,7 @@ export class Launcher {
       origin: params.origin,
       workspace: this.workspaceFor(params),
       workTree: params.workTree,
+      requiredEnv: params.requiredEnv ?? [],
       parent: parent?.id ?? null,
       meta: mergeMeta({}, params.meta),
       history: {

@@ -30,7 +30,7 @@ export interface PlacedImage extends Size {
   covered?: string;
 }
 
-/** What decides how later images move the cursor. The pictures are too large to save each time. */
+/** What decides how later images move the cursor. */
 export interface SavedImages {
   kitty: KittyState;
   multipart?: { header: string; start: string };
@@ -83,6 +83,10 @@ export class ImageTracker {
         ? image.covered === textUnder(xterm, image)
         : image.top >= scrollback.history.firstShown,
     );
+  }
+
+  set placed(images: PlacedImage[]) {
+    this.images = [...images];
   }
 
   /** Passes an image sequence on to clients, and returns how many cells it moved over. */

@@ -46,6 +46,7 @@ export function saveTerminal(
       rowsStart: start,
     }),
     live: encodeLive(parts, unfinished),
+    images: parts.images.placed,
   };
 }
 
@@ -87,4 +88,5 @@ export function restoreTerminal(parts: TerminalParts, saved: RestorableTerminal)
   // Loading the first row has just said that it begins a line, which it may not.
   screen.settled().scrollback.history.floor = durable.floor;
   shell.commands.journal.load(durable.journal);
+  parts.images.placed = saved.images ?? [];
 }
