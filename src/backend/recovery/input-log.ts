@@ -21,6 +21,9 @@ export interface OnceRequest<K extends Kind> {
   advance(progress: RequestProgress[K]): void;
 }
 
+/** A request that is never sent again after a break, so that its steps need no record. */
+export const UNRECORDED = { earlier: undefined, key: undefined, advance() {} };
+
 /**
  * How much of each client's input has reached a pane. A client that asks again after a break says
  * when it first sent that input. If the log has forgotten anything since, a missing entry is `unknown`.
@@ -45,7 +48,7 @@ export class InputLog {
 
   /** Nothing is remembered of a request that has no id. */
   request<K extends Kind>(kind: K, id: InputId | undefined): OnceRequest<K> | 'unknown' {
-    if (!id) return { earlier: undefined, key: undefined, advance() {} };
+    if (!id) return UNRECORDED;
     const name: `note/${Kind}/${string}` = `note/${kind}/${id.stream}`;
     const last = this.records.get(name);
     if (last === undefined && this.mayHaveForgotten(id.firstSentAt)) return 'unknown';

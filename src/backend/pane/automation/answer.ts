@@ -7,7 +7,8 @@ import { findMenu, lastLines, squeezed, withoutAnimation } from '../../../agents
 import type { Agent } from '../../../agents/types';
 import { processTable } from '../../../host/processes/table';
 import { EverpaneError } from '../../../protocol/errors';
-import { type AutomatedPane, pause } from './waiting';
+import type { Pane } from '../pane';
+import { pause } from './waiting';
 
 /** How long a program may take to show the text, and how often the screen is compared meanwhile. */
 const ECHO_MS = 2000;
@@ -32,7 +33,7 @@ export interface Moment {
   question: string | undefined;
 }
 
-export function momentOf(pane: AutomatedPane): Moment {
+export function momentOf(pane: Pane): Moment {
   pane.updateStatus();
   const { programStatus: status, agent } = pane.info();
   const screen = pane.terminal.screenText().toString();
@@ -46,10 +47,7 @@ export function momentOf(pane: AutomatedPane): Moment {
   };
 }
 
-export async function untilQuestionTakesKeys(
-  pane: AutomatedPane,
-  signal: AbortSignal,
-): Promise<void> {
+export async function untilQuestionTakesKeys(pane: Pane, signal: AbortSignal): Promise<void> {
   for (let waited = 0; ; waited += LOOK_MS) {
     const { agent, lines } = momentOf(pane);
     const hint = agent?.notYet?.exec(lines.join('\n'))?.[0];
@@ -75,7 +73,7 @@ export function checkIsChoice({ agent, asksApproval, lines }: Moment, text: stri
 }
 
 /** Whether the program gets nothing until Enter, and then the whole line. It may show none of it. */
-export async function readsWholeLine(pane: AutomatedPane): Promise<boolean> {
+export async function readsWholeLine(pane: Pane): Promise<boolean> {
   const lines = lastLines(pane.terminal.screenText().toString());
   if (PASSWORD_PROMPT.test(lines.at(-1) ?? '') && !findMenu(lines)) return true;
   return (await processTable.readsLines(pane.running().pid)) === true;
@@ -86,7 +84,7 @@ export async function readsWholeLine(pane: AutomatedPane): Promise<boolean> {
  * does not if one key was the whole answer. The same must be seen twice, since drawing takes time.
  */
 export async function untilTaken(
-  pane: AutomatedPane,
+  pane: Pane,
   before: Moment,
   text: string,
   signal: AbortSignal,
@@ -110,7 +108,7 @@ export async function untilTaken(
 
 /** An agent that is short of processor time would read the text and Enter together, as one paste. */
 export async function untilShown(
-  pane: AutomatedPane,
+  pane: Pane,
   before: Moment,
   text: string,
   signal: AbortSignal,

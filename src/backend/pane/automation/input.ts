@@ -5,6 +5,7 @@ import { EverpaneError } from '../../../protocol/errors';
 import type { Params } from '../../../protocol/methods';
 import type { OnceRequest } from '../../recovery/input-log';
 import type { InputModes } from '../../terminal/types';
+import type { Pane } from '../pane';
 import {
   checkIsChoice,
   momentOf,
@@ -15,7 +16,7 @@ import {
   untilTaken,
 } from './answer';
 import type { WriteDone, WriteOptions } from '../run';
-import { type AutomatedPane, nextOutput, pause } from './waiting';
+import { nextOutput, pause } from './waiting';
 import { encodeKey, encodePaste, parseKey } from './key-encoding';
 
 /** Many programs take all that one read gives them for one key, so keys are sent apart. */
@@ -36,7 +37,7 @@ const ESC = 0x1b;
 
 /** Returns once the PTY has taken every byte, also if an earlier backend has passed them on. */
 export function writeOnce(
-  pane: AutomatedPane,
+  pane: Pane,
   data: Buffer,
   request: OnceRequest<'write'>,
   signal: AbortSignal,
@@ -48,7 +49,7 @@ export function writeOnce(
 
 /** Types text or a paste, and then presses keys, at a person's pace. After a break it goes on with the next of them. */
 export async function sendInput(
-  pane: AutomatedPane,
+  pane: Pane,
   params: Params<'send'>,
   request: OnceRequest<'send'>,
   signal: AbortSignal,
@@ -116,7 +117,7 @@ export async function sendInput(
   }
 }
 
-function asksQuestion(pane: AutomatedPane): boolean {
+function asksQuestion(pane: Pane): boolean {
   return pane.run !== undefined && momentOf(pane).question !== undefined;
 }
 
@@ -139,7 +140,7 @@ function isEnter(key: ReturnType<typeof parseKey>, modes: InputModes): boolean {
 
 /** Returns once the PTY has taken every byte. */
 async function writeInput(
-  pane: AutomatedPane,
+  pane: Pane,
   data: Buffer,
   options: WriteOptions,
   signal: AbortSignal,

@@ -5,9 +5,10 @@ import { commandLine } from '../../../shells/syntax';
 import { boundKeys, lineFor, showsLine, typableCommand, unboundKeys } from '../../../shells/typing';
 import type { OnceRequest } from '../../recovery/input-log';
 import type { TerminalEvent } from '../../terminal/types';
+import type { Pane } from '../pane';
 import { busy, untilReadyForCommand } from './shell-prompt';
 import { type TextSink, TextStream } from './text-watch';
-import { type AutomatedPane, nextOutput, waitOn } from './waiting';
+import { nextOutput, waitOn } from './waiting';
 
 /** A shell that has not marked a command's start by now has lost its marks, or wants an answer. */
 const START_MS = 10_000;
@@ -15,14 +16,14 @@ const START_MS = 10_000;
 /** A line editor that has been silent for this long has shown all that it will of a line. */
 const ECHO_MS = 3000;
 
-const running = new WeakSet<AutomatedPane>();
+const running = new WeakSet<Pane>();
 
 /** When the last command that ran to its end was typed. Later typing is someone else's. */
-const ownTyping = new WeakMap<AutomatedPane, number>();
+const ownTyping = new WeakMap<Pane, number>();
 
 /** Types a command line at a shell's prompt, and gives what the shell's marks say that it printed. */
 export async function runCommand(
-  pane: AutomatedPane,
+  pane: Pane,
   { command: text, words }: Params<'run'>,
   request: OnceRequest<'run'>,
   sink: TextSink | undefined,
@@ -66,7 +67,7 @@ export async function runCommand(
 
 /** Puts a line into the shell's editor, short of Enter. If it does not come out as given, it is taken back. */
 async function typeAndReadBack(
-  pane: AutomatedPane,
+  pane: Pane,
   line: string,
   shell: string,
   signal: AbortSignal,
@@ -89,7 +90,7 @@ async function typeAndReadBack(
 
 /** Gives the outcome of a command that an earlier backend typed. It may have ended since, or not begun. */
 async function rejoin(
-  pane: AutomatedPane,
+  pane: Pane,
   index: number,
   sink: TextSink | undefined,
   signal: AbortSignal,
@@ -118,7 +119,7 @@ interface CommandStart {
 
 /** Follows a command to its end. */
 function collect(
-  pane: AutomatedPane,
+  pane: Pane,
   sink: TextSink | undefined,
   signal: AbortSignal,
   { type, firstLine }: CommandStart,
@@ -180,14 +181,14 @@ function collect(
   });
 }
 
-function neverStarted(pane: AutomatedPane): EverpaneError {
+function neverStarted(pane: Pane): EverpaneError {
   return new EverpaneError(
     'NoShellMarks',
     `The command was typed, but the shell has not marked its start. See "everpane read ${pane.id}".`,
   );
 }
 
-function changed(pane: AutomatedPane): EverpaneError {
+function changed(pane: Pane): EverpaneError {
   return new EverpaneError(
     'Unsupported',
     `A key binding or a hook in pane ${pane.id} changed the command as it was typed, so it has not been run.`,

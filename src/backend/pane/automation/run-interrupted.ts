@@ -1,14 +1,12 @@
 import { directoryProblem } from '../../../host/user-paths';
 import { EverpaneError, codeOf } from '../../../protocol/errors';
 import { changeDirectoryLine } from '../../../shells/syntax';
+import { UNRECORDED } from '../../recovery/input-log';
 import type { TerminalEvent } from '../../terminal/types';
 import type { Pane } from '../pane';
 import { checkRequiredEnv } from '../revival';
 import { writeOnce } from './input';
 import { runCommand } from './run-command';
-
-/** This request is never sent again after a break, so its steps need no record. */
-const UNRECORDED = { earlier: undefined, key: undefined, advance() {} };
 
 /** Types the command that a revived pane has on offer, in its directory, and returns once it has started. */
 export async function runInterrupted(pane: Pane, signal: AbortSignal): Promise<void> {

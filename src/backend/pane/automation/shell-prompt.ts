@@ -1,6 +1,7 @@
 import { EverpaneError } from '../../../protocol/errors';
 import { loadsMarks } from '../../../shells/recognize';
-import { type AutomatedPane, nextOutput } from './waiting';
+import type { Pane } from '../pane';
+import { nextOutput } from './waiting';
 
 /** How long start-up files, or a theme that builds a prompt, may take. */
 const PROMPT_MS = 20_000;
@@ -22,7 +23,7 @@ const ECHO_MS = 2000;
  * running. Typing up to the time `accountedFor` is known to have been used up.
  */
 export async function untilReadyForCommand(
-  pane: AutomatedPane,
+  pane: Pane,
   accountedFor: number | undefined,
   signal: AbortSignal,
 ): Promise<void> {
@@ -51,7 +52,7 @@ interface PromptWait {
 
 /** Returns once the shell shows its prompt, and has dealt with all that was typed. */
 export async function untilPrompt(
-  pane: AutomatedPane,
+  pane: Pane,
   signal: AbortSignal,
   { deadlines = { command: Infinity, prompt: Infinity }, accountedFor }: PromptWait = {},
 ): Promise<void> {
@@ -79,13 +80,13 @@ export async function untilPrompt(
 }
 
 /** When a shell that has shown no mark yet is taken to have none. */
-function marksDueBy(pane: AutomatedPane): number {
+function marksDueBy(pane: Pane): number {
   const { interactive, startedAt } = pane.running();
   const { program, args } = pane.description;
   return startedAt + (loadsMarks(program, args) ? PROMPT_MS : interactive ? OWN_MARKS_MS : 0);
 }
 
-export function busy(pane: AutomatedPane): EverpaneError {
+export function busy(pane: Pane): EverpaneError {
   const line = pane.terminal.commandLine?.replace(/^(.{60}).+/su, '$1…');
   return new EverpaneError(
     'PaneBusy',
@@ -93,14 +94,14 @@ export function busy(pane: AutomatedPane): EverpaneError {
   );
 }
 
-function halfTyped(pane: AutomatedPane): EverpaneError {
+function halfTyped(pane: Pane): EverpaneError {
   return new EverpaneError(
     'PaneBusy',
     `Pane ${pane.id} is busy: something has been typed at its prompt. Enter or erase that first.`,
   );
 }
 
-function leftOnAlternate({ id }: AutomatedPane): EverpaneError {
+function leftOnAlternate({ id }: Pane): EverpaneError {
   return new EverpaneError(
     'PaneBusy',
     `A full-screen program has left pane ${id} on its screen, where a command's output cannot be ` +
@@ -108,7 +109,7 @@ function leftOnAlternate({ id }: AutomatedPane): EverpaneError {
   );
 }
 
-function noMarks(pane: AutomatedPane): EverpaneError {
+function noMarks(pane: Pane): EverpaneError {
   const since = pane.terminal.shellWasReplaced ? ' since its shell ran "exec"' : '';
   return new EverpaneError(
     'NoShellMarks',

@@ -1,5 +1,6 @@
 import type { NumberedLines, Params } from '../../../protocol/methods';
-import { type AutomatedPane, waitOn } from './waiting';
+import type { Pane } from '../pane';
+import { waitOn } from './waiting';
 
 /** One page of text takes a few milliseconds to make, so other panes hardly notice. */
 export const PAGE_BYTES = 1024 * 1024;
@@ -21,7 +22,7 @@ export class TextStream {
   private caughtUp = (): void => {};
 
   constructor(
-    private readonly pane: AutomatedPane,
+    private readonly pane: Pane,
     private readonly sink: TextSink,
     private readonly start: number,
     /** With `all`, lines that a program clears before they have been sent are still sent. */
@@ -90,7 +91,7 @@ export class TextStream {
 
 /** Streams a pane's text until the pane has finished. */
 export function watchText(
-  pane: AutomatedPane,
+  pane: Pane,
   params: Params<'watchText'>,
   sink: TextSink,
   signal: AbortSignal,
@@ -112,7 +113,7 @@ export function watchText(
 }
 
 function startOf(
-  { terminal, run }: AutomatedPane,
+  { terminal, run }: Pane,
   { from, fromLine, lastLines }: Params<'watchText'>,
 ): number {
   if (fromLine !== undefined) return fromLine;
@@ -122,7 +123,7 @@ function startOf(
 }
 
 /** A program that clears the screen draws over its divider, and over the earlier run's lines above that. */
-function firstLineOfRun({ terminal, description: { runStart } }: AutomatedPane): number {
+function firstLineOfRun({ terminal, description: { runStart } }: Pane): number {
   if (!runStart) return 0;
   const { screen, divider, end } = runStart;
   const { from, data } = terminal.text(divider, divider + 1, Infinity, { all: true });

@@ -2,30 +2,6 @@ import { onAbort } from '../../../common/abort';
 import { cancelled } from '../../../protocol/errors';
 import type { ExitStatus } from '../../../protocol/pane';
 import type { Pane } from '../pane';
-import type { Run } from '../run';
-
-/** What automation may do with a pane: read it, type into it and wait for it, but not resize or end it. */
-export type AutomatedPane = Pick<
-  Pane,
-  | 'id'
-  | 'terminal'
-  | 'description'
-  | 'records'
-  | 'closing'
-  | 'typedAt'
-  | 'outputAt'
-  | 'finishedError'
-  | 'refresh'
-  | 'info'
-  | 'status'
-  | 'updateStatus'
-  | 'write'
-  | 'writeOutcome'
-  | 'on'
-  | 'off'
-> & { run: AutomatedRun | undefined; running(): AutomatedRun };
-
-type AutomatedRun = Pick<Run, 'pid' | 'startedAt' | 'interactive' | 'foreground' | 'shell'>;
 
 export interface Settle<T> {
   resolve(value: T): void;
@@ -43,11 +19,7 @@ export interface Wait<T> {
  * Waits for something to happen in a pane. An outcome that is already there wins over a
  * cancellation, and so does a close. Cancelling does nothing to the program.
  */
-export async function waitOn<T = void>(
-  pane: AutomatedPane,
-  signal: AbortSignal,
-  wait: Wait<T>,
-): Promise<T> {
+export async function waitOn<T = void>(pane: Pane, signal: AbortSignal, wait: Wait<T>): Promise<T> {
   const undo: (() => void)[] = [];
   try {
     return await new Promise<T>((resolve, reject) => {
@@ -66,11 +38,7 @@ export async function waitOn<T = void>(
 }
 
 /** Waits for output, and says whether any came within the time, which may be infinite. */
-export function nextOutput(
-  pane: AutomatedPane,
-  withinMs: number,
-  signal: AbortSignal,
-): Promise<boolean> {
+export function nextOutput(pane: Pane, withinMs: number, signal: AbortSignal): Promise<boolean> {
   if (withinMs <= 0) return Promise.resolve(false);
   return waitOn<boolean>(pane, signal, {
     watch(settle) {
@@ -87,7 +55,7 @@ export function nextOutput(
 }
 
 /** A delay that fails as soon as the pane finishes or the call is cancelled. */
-export function pause(pane: AutomatedPane, ms: number, signal: AbortSignal): Promise<void> {
+export function pause(pane: Pane, ms: number, signal: AbortSignal): Promise<void> {
   return waitOn(pane, signal, {
     watch(settle) {
       const timer = setTimeout(() => settle.resolve(), ms);
@@ -96,7 +64,7 @@ export function pause(pane: AutomatedPane, ms: number, signal: AbortSignal): Pro
   });
 }
 
-export function untilExit(pane: AutomatedPane, signal: AbortSignal): Promise<ExitStatus> {
+export function untilExit(pane: Pane, signal: AbortSignal): Promise<ExitStatus> {
   return waitOn(pane, signal, {
     finished(settle) {
       const { status } = pane.description;
@@ -110,11 +78,7 @@ export function untilExit(pane: AutomatedPane, signal: AbortSignal): Promise<Exi
  * Returns once there has been no output for this long, or the program has exited. Silence before
  * the call does not count, since a program may not have begun to answer what was just typed.
  */
-export function untilQuiet(
-  pane: AutomatedPane,
-  quietMs: number,
-  signal: AbortSignal,
-): Promise<void> {
+export function untilQuiet(pane: Pane, quietMs: number, signal: AbortSignal): Promise<void> {
   return waitOn(pane, signal, {
     watch(settle) {
       const check = (): void => {
