@@ -3,7 +3,6 @@ import { EverpaneError } from '../../../protocol/errors';
 import type { Links } from '../../../protocol/pane';
 import type { Size } from '../../../protocol/terminal';
 import type { Attachment } from './attachment';
-import { LeaseQueue } from './lease';
 
 export interface AttachmentListener {
   /** The lease's holder, or something that it has said, may have changed. */
@@ -20,7 +19,8 @@ export interface AttachmentListener {
 /** A pane's attachments, and which of them holds the lease. */
 export class AttachmentSet {
   private readonly members = new Set<Attachment>();
-  private readonly leaseQueue = new LeaseQueue<Attachment>();
+  /** Those that may lease. The latest claim comes first, so the lease falls back to the one before when it leaves. */
+  private claims: Attachment[] = [];
   /** The attachment that was last told that it holds the lease. */
   private announcedHolder: Attachment | undefined;
 
@@ -34,8 +34,9 @@ export class AttachmentSet {
     return [...this.members].some((member) => member.looking);
   }
 
+  /** Whose size the pane takes: of those that have a size, the one where a person last acted. */
   get leaseHolder(): Attachment | undefined {
-    return this.leaseQueue.holder;
+    return this.claims.find(({ size }) => size);
   }
 
   join(attachment: Attachment, update: AttachmentUpdate): void {
@@ -43,24 +44,25 @@ export class AttachmentSet {
       throw new EverpaneError('PaneShown', 'Another window is showing this pane.');
     }
     this.members.add(attachment);
-    this.leaseQueue.join(attachment);
+    // It joins behind everyone, so that a background reconnect takes only a free lease.
+    if (attachment.mayLease) this.claims.push(attachment);
     this.update(attachment, update);
   }
 
   update(attachment: Attachment, update: AttachmentUpdate): void {
     if (!this.members.has(attachment)) return;
     attachment.apply(update);
-    if (update.claim) this.leaseQueue.claim(attachment);
+    if (update.claim) this.claimLease(attachment);
     this.changed();
   }
 
   typed(attachment: Attachment): void {
-    if (this.leaseQueue.claim(attachment)) this.changed();
+    if (this.claimLease(attachment)) this.changed();
   }
 
   leave(attachment: Attachment): void {
     attachment.stop();
-    this.leaseQueue.leave(attachment);
+    this.dropClaim(attachment);
     if (!this.members.delete(attachment)) return;
     const isLast = attachment.mayType
       ? ![...this.members].some(({ mayType }) => mayType)
@@ -95,7 +97,7 @@ export class AttachmentSet {
     this.review();
     for (const member of this.members) {
       this.members.delete(member);
-      this.leaseQueue.leave(member);
+      this.dropClaim(member);
       member.end(notice);
     }
     this.announcedHolder = undefined;
@@ -110,5 +112,17 @@ export class AttachmentSet {
     if (holder) this.listener.followHolder();
     this.review();
     this.listener.attachmentsChanged();
+  }
+
+  /** Says whether the order of the claims has changed. An attachment that may not lease has no claim. */
+  private claimLease(attachment: Attachment): boolean {
+    if (this.claims.indexOf(attachment) <= 0) return false;
+    this.dropClaim(attachment);
+    this.claims.unshift(attachment);
+    return true;
+  }
+
+  private dropClaim(attachment: Attachment): void {
+    this.claims = this.claims.filter((other) => other !== attachment);
   }
 }

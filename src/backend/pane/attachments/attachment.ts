@@ -8,7 +8,6 @@ import type { Links } from '../../../protocol/pane';
 import { type Appearance, type Size, sameSize } from '../../../protocol/terminal';
 import type { TerminalModel } from '../../terminal/types';
 import { type AttachmentSink, type FeedReader, OutputFeed } from './output-feed';
-import type { Candidate } from './lease';
 
 /** Repaints for a terminal of another size than the pane's come at about a screen's frame rate. */
 const FITTED_PAINT_MS = 30;
@@ -25,13 +24,14 @@ export type AttachmentOptions = Omit<Params<'attach'>, 'pane' | 'channel' | 'inp
 type View = 'none' | 'exact' | 'fitted' | 'ended';
 
 /** The backend's side of one attachment: what the client has said about itself, and what it is shown. */
-export class Attachment implements Candidate, FeedReader {
+export class Attachment implements FeedReader {
   readonly mayLease: boolean;
   readonly mayType: boolean;
   readonly exclusive: boolean;
   readonly complete: boolean;
   readonly wantsPosition: boolean;
   readonly session: SessionVariables | undefined;
+  /** Nothing until its terminal has a real size. */
   size: Size | undefined;
   appearance: Appearance | undefined;
   links: Links = {};
