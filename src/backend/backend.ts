@@ -44,10 +44,7 @@ export class Backend implements BackendServices {
     private readonly listener: Listener,
   ) {
     this.store = new Store(home, log);
-    this.sessions = new SessionSet(this, instance.facts.secret, {
-      connectionsChanged: () => this.lifetime.review(),
-      wentQuiet: () => this.updater.review(),
-    });
+    this.sessions = new SessionSet(this, instance.facts.secret);
     const linkDirectory = SOCKETS_ARE_FILES ? instance.facts.directory : undefined;
     const services = { home, keeper, records, log, store: this.store, linkDirectory };
     this.registry = new Registry(services, {
@@ -105,7 +102,7 @@ export class Backend implements BackendServices {
     });
     this.keeper.declareHealthy();
     await loaded;
-    store.onSettingsEdited(() => {
+    store.settingsFile.onEdit(() => {
       if (!this.lifetime.isStopping) void this.configure({});
     });
     void store.withdrawIfOff();
@@ -171,7 +168,7 @@ export class Backend implements BackendServices {
 
   /** Whatever deleted the socket may have taken more with it. */
   private restoreFiles(): void {
-    void this.store.restoreSettings();
+    void this.store.settingsFile.restoreIfDeleted();
     for (const { run, stored, description } of this.registry.running) {
       if (!run) continue;
       run.links.repair();

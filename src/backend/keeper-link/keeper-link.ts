@@ -78,10 +78,12 @@ export class KeeperLink {
     if (this.claimed.has(log)) throw new Error('This program has an owner already.');
     this.claimed.add(log);
     return {
-      link: new ProgramLink(run, log, {
-        send: (request, answered, input) => this.transmit({ ...request, run }, answered, input),
-        forget: () => this.logs.delete(run),
-      }),
+      link: new ProgramLink(
+        run,
+        log,
+        (request, answered, input) => this.transmit({ ...request, run }, answered, input),
+        () => this.logs.delete(run),
+      ),
       lease: new SizeLease((size) => this.transmit({ type: 'resize', run, size })),
     };
   }

@@ -12,24 +12,17 @@ export type Answered = (error: EverpaneError | undefined, result?: string) => vo
 /** A resize takes the `SizeLease`. */
 type LinkRequest = Exclude<ProgramRequest, { type: 'resize' }>;
 
-interface Pipe {
-  send: (request: LinkRequest, answered?: Answered, input?: Buffer) => void;
-  /** No more of the program's log is wanted. */
-  forget(): void;
-}
-
 /** One program that the keeper holds: its log, and the requests that act on it. */
 export class ProgramLink {
   closed = false;
-  readonly send: Pipe['send'];
 
   constructor(
     readonly run: number,
     readonly log: LogReader,
-    private readonly pipe: Pipe,
-  ) {
-    this.send = pipe.send;
-  }
+    readonly send: (request: LinkRequest, answered?: Answered, input?: Buffer) => void,
+    /** Called when no more of the program's log is wanted. */
+    private readonly forget: () => void,
+  ) {}
 
   ask(request: LinkRequest): Promise<string | undefined> {
     return new Promise((resolve, reject) =>
@@ -41,7 +34,7 @@ export class ProgramLink {
   close(): void {
     this.closed = true;
     this.log.stop();
-    this.pipe.forget();
+    this.forget();
   }
 }
 

@@ -7,8 +7,11 @@ import { METHODS, type MethodName, type Notifications } from '../../protocol/met
 import { validate } from '../../protocol/validate';
 import { Wire } from '../../host/ipc/wire';
 import { Channels } from './channels';
-import { HANDLERS } from './handlers';
-import type { BackendServices, Call, Caller } from './handlers/handler';
+import { AUTOMATION_HANDLERS } from './handlers/automation';
+import { BACKEND_HANDLERS } from './handlers/backend';
+import type { BackendServices, Call, Caller, Handlers } from './handlers/handler';
+import { PANE_HANDLERS } from './handlers/pane';
+import { READING_HANDLERS } from './handlers/reading';
 import { Handshake, isHandshake } from './handshake';
 
 /** The handshake's messages are short, and a stranger gets no more room than they need. */
@@ -23,16 +26,16 @@ const ABANDONED_BYTES = 16 * CONGESTED_BYTES;
 /** JSON-RPC's code for an application's error. Ours is in the error's `data`. */
 const APPLICATION_ERROR = -32000;
 
-export interface SessionListener {
-  /** How many connections have made the handshake, this one included. */
-  provenCount(): number;
-  /** A call or an attachment has ended. */
-  wentQuiet(): void;
-  closed(): void;
-}
+/** What each request does. The compiler holds this table to the protocol's. */
+const HANDLERS: Handlers<typeof METHODS> = {
+  ...BACKEND_HANDLERS,
+  ...PANE_HANDLERS,
+  ...READING_HANDLERS,
+  ...AUTOMATION_HANDLERS,
+};
 
 /** One client's connection. Whatever goes wrong in it costs only that client. */
-export class Session implements Caller {
+class Session implements Caller {
   readonly wire: Wire;
   readonly channels: Channels;
   readonly handshake: Handshake;
@@ -48,7 +51,8 @@ export class Session implements Caller {
     socket: Socket,
     private readonly backend: BackendServices,
     secret: string,
-    private readonly listener: SessionListener,
+    /** Every open connection. This one takes itself out when it closes. */
+    private readonly sessions: Set<Session>,
   ) {
     socket.on('data', () => backend.keeper.requestWatch());
     this.wire = new Wire(socket, HANDSHAKE_BYTES, {
@@ -73,7 +77,8 @@ export class Session implements Caller {
   authenticate(proof: string, reconnects: boolean): void {
     this.handshake.authenticate(proof);
     this.reconnects = reconnects;
-    if (this.listener.provenCount() <= LIMITS.connections) return;
+    const proven = [...this.sessions].filter(({ handshake }) => handshake.proven);
+    if (proven.length <= LIMITS.connections) return;
     setImmediate(() => this.wire.socket.destroySoon());
     throw new EverpaneError(
       'LimitExceeded',
@@ -168,9 +173,10 @@ export class Session implements Caller {
     }
   }
 
+  /** A call or an attachment has ended. */
   private wentQuiet(): void {
     this.lastBusyAt = performance.now();
-    this.listener.wentQuiet();
+    this.backend.updater.review();
   }
 
   private failure(method: string, error: unknown): ResponseError<object> {
@@ -189,14 +195,10 @@ export class Session implements Caller {
     this.handshake.stop();
     for (const source of this.pending.keys()) source.abort();
     this.channels.closeAll();
-    this.listener.closed();
+    this.sessions.delete(this);
+    this.backend.lifetime.review();
+    this.backend.updater.review();
   }
-}
-
-export interface SessionSetListener {
-  connectionsChanged(): void;
-  /** A client's call or attachment has ended, or the client has gone. */
-  wentQuiet(): void;
 }
 
 /** Every client's connection. */
@@ -206,7 +208,6 @@ export class SessionSet {
   constructor(
     private readonly backend: BackendServices,
     private readonly secret: string,
-    private readonly listener: SessionSetListener,
   ) {}
 
   get count(): number {
@@ -219,17 +220,8 @@ export class SessionSet {
       ({ handshake, wire }) => !handshake.proven && !wire.socket.destroyed,
     );
     if (strangers.length >= LIMITS.connections) strangers[0]?.wire.socket.destroy();
-    const session: Session = new Session(socket, this.backend, this.secret, {
-      provenCount: () => [...this.sessions].filter(({ handshake }) => handshake.proven).length,
-      wentQuiet: () => this.listener.wentQuiet(),
-      closed: () => {
-        this.sessions.delete(session);
-        this.listener.connectionsChanged();
-        this.listener.wentQuiet();
-      },
-    });
-    this.sessions.add(session);
-    this.listener.connectionsChanged();
+    this.sessions.add(new Session(socket, this.backend, this.secret, this.sessions));
+    this.backend.lifetime.review();
   }
 
   publish(event: BackendEvent): void {

@@ -105,6 +105,7 @@ export class SettingsFile {
     this.edited.restart();
   }
 
+  /** For when the state directory has been deleted, and made again. */
   async restoreIfDeleted(): Promise<void> {
     if (!existsSync(this.path)) await this.write();
     this.edited?.restart();

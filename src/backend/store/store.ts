@@ -14,11 +14,11 @@ import { MISTAKE_WARNING, SettingsFile } from './settings-file';
 /** All that the backend keeps on disk. No failure here stops a pane. */
 export class Store implements SaverHost {
   settings: Required<Settings>;
+  readonly settingsFile: SettingsFile;
   /** Called when the disk may have caught up with memory. */
   onSaved: () => void = () => {};
   private readonly savers = new Set<Saver>();
   private readonly failing = new Set<Saver>();
-  private readonly settingsFile: SettingsFile;
   /** Panes whose description was damaged, and is to be written again. */
   private readonly needRewriting = new Set<string>();
   /** Settles once every change of the settings so far has had its effect on the disk. */
@@ -97,16 +97,6 @@ export class Store implements SaverHost {
     for (const saver of savers) saver.markUnsaved();
     // A pane that cannot be erased warns of that, and tries again by itself.
     await this.track(inTurn(savers, (saver) => saver.eraseOutdated().catch(() => {})));
-  }
-
-  /** For when the state directory has been deleted, and made again. */
-  async restoreSettings(): Promise<void> {
-    await this.settingsFile.restoreIfDeleted();
-  }
-
-  /** Calls back when someone may have saved the settings file. The next `configure` reads it. */
-  onSettingsEdited(callback: () => void): void {
-    this.settingsFile.onEdit(callback);
   }
 
   async configure(changes: SettingsChanges): Promise<Required<Settings>> {
