@@ -3,7 +3,6 @@ import { encodeKey, encodePaste, parseKey } from '../../src/backend/pane/automat
 
 const PLAIN = {
   applicationCursor: false,
-  applicationKeypad: false,
   bracketedPaste: false,
   newline: false,
   kittyFlags: 0,

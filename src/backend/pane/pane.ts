@@ -467,22 +467,26 @@ export class Pane extends EventEmitter<PaneSignals> {
 
   private handleTerminalEvent(event: TerminalEvent): void {
     const effects = this.run?.effectsOf(event);
-    if (effects) this.change(this.status.afterEvent(this.description, event));
-    if (effects && event.type === 'commandFinished') this.updateStatus();
-    if (effects?.attention) this.mark(effects.attention);
-    if (effects && event.type === 'clipboardRead') {
+    if (effects) this.actOnEvent(event, effects.attention);
+    this.emit('terminal', event);
+  }
+
+  private actOnEvent(event: TerminalEvent, attention: AttentionCause | undefined): void {
+    this.change(this.status.afterEvent(this.description, event));
+    if (event.type === 'commandFinished') this.updateStatus();
+    if (attention) this.mark(attention);
+    if (event.type === 'clipboardRead') {
       this.attachments.leaseHolder?.askClipboard(event.query);
-    } else if (effects && event.type === 'erased') {
+    } else if (event.type === 'erased') {
       this.forgetLastCommand();
       this.records.set('erasure', true);
       this.erasure.schedule();
-    } else if (effects && event.type === 'commandStarted') {
+    } else if (event.type === 'commandStarted') {
       this.change({ commandCwd: this.terminal.cwd ?? this.description.cwd });
-    } else if (effects && event.type === 'commandFinished') {
+    } else if (event.type === 'commandFinished') {
       const { type, commandLine = null, exitCode = null } = event;
       this.publishChanges((pane) => ({ type, pane, commandLine, exitCode }));
     }
-    this.emit('terminal', event);
   }
 
   private eraseNow(): Promise<void> {

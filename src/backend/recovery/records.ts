@@ -1,8 +1,8 @@
-import type { PlacedImage } from '../terminal/types';
 /*
  * Every record that backends leave with the keeper, and the only code that writes one. A change is
  * staged, and reaches the keeper in one step with the next request of any kind, or else at the end of
- * the tick. So a record that is set just before a write, with no request between, tells the next backend whether that write happened.
+ * the tick. So a record that is set just before a write, with no request between, tells the
+ * next backend whether that write happened.
  */
 import type { SessionVariables } from '../../protocol/attachment';
 import type { Build } from '../../protocol/handshake';
@@ -12,6 +12,7 @@ import type { KeeperLink } from '../keeper-link/keeper-link';
 import type { CheckedLaunch, Launch } from '../pane/launch';
 import type { Link } from '../pane/links';
 import type { Description } from '../store/description';
+import type { PlacedImage } from '../terminal/types';
 
 /**
  * A new record or field needs no new format. A build that raises it still reads this one, and can

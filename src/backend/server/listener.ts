@@ -235,10 +235,10 @@ export class Listener {
 }
 
 /**
- * Makes this process the instance's one backend, unless another keeper's is alive, and gives the path of its endpoint. A dead
- * backend's is never replaced, only followed by a higher number, and a hard link lets just one process
- * take each number. So there is no lock to break, and no time limit by which a slow backend could
- * be taken for dead.
+ * Makes this process the instance's one backend, unless another keeper's is alive, and gives the path
+ * of its endpoint. A dead backend's is never replaced, only followed by a higher number, and a hard
+ * link lets just one process take each number. So there is no lock to break, and no time limit by
+ * which a slow backend could be taken for dead.
  */
 async function claimInstance(home: Home, mine: Endpoint): Promise<string | undefined> {
   for (;;) {

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import {
+  activitySchema,
   attentionSchema,
   interruptionSchema,
   metaSchema,
@@ -51,7 +52,7 @@ const descriptionSchema = v.object({
   commandCwd: v.nullish(v.string(), null),
   attention: v.nullable(attentionSchema),
   /** This and `resume` are as a client has set them. */
-  activity: v.nullish(v.picklist(['working', 'waiting', 'done']), null),
+  activity: v.nullish(activitySchema, null),
   resume: v.nullish(v.string(), null),
   programStatus: v.nullish(programStatusSchema, null),
   agent: v.nullish(agentSchema, null),

@@ -163,7 +163,6 @@ export class Terminal implements TerminalModel, TerminalParts {
     const { modes, onAlternate, normal, alternate } = this.clientState().screen;
     return {
       applicationCursor: modes.cursorKeys,
-      applicationKeypad: modes.keypad,
       bracketedPaste: modes.bracketedPaste,
       newline: modes.newline,
       kittyFlags: (onAlternate ? alternate : normal).keyboard.at(-1)!,

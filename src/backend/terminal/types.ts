@@ -1,4 +1,3 @@
-import type { PlacedImage } from './images/image-tracker';
 import type { JournalCommand } from '../../protocol/methods';
 import type { Progress } from '../../protocol/pane';
 import type {
@@ -8,6 +7,7 @@ import type {
   Size,
   TextRange,
 } from '../../protocol/terminal';
+import type { PlacedImage } from './images/image-tracker';
 import type { ScriptState } from './shell-integration/script-marks';
 import type { StatusReports } from './shell-integration/status-reports';
 
@@ -37,7 +37,6 @@ export interface JournalEntry extends Omit<JournalCommand, 'pane'> {
 /** The modes that decide how a key or a paste is encoded. */
 export interface InputModes {
   applicationCursor: boolean;
-  applicationKeypad: boolean;
   bracketedPaste: boolean;
   /** LNM: Enter sends CR LF. */
   newline: boolean;
