@@ -100,7 +100,9 @@ export class OutputFeed {
   /** To be called before the terminal takes in the same output or size. */
   push(item: Item): void {
     if (this.skippedFrom) return this.delayCatchUp();
-    if (this.ready && backlogCost(item) <= this.backlogLimit) {
+    // The limit rises with time. An item that is too large to send now must not then be left to wait.
+    const limit = this.backlogLimit;
+    if (this.ready && backlogCost(item) <= limit) {
       // By then the terminal has taken the item in.
       if (this.reader.wantsPosition) queueMicrotask(this.sendPosition);
       return this.send(item);
@@ -111,7 +113,7 @@ export class OutputFeed {
     };
     this.backlog.push({ item, before });
     this.backlogBytes += backlogCost(item);
-    if (this.backlogBytes <= this.backlogLimit) return;
+    if (this.backlogBytes <= limit) return;
     this.dropBacklog(this.backlog[0]?.before);
     this.lastSkip = this.behindSince = performance.now();
     this.delayCatchUp();
