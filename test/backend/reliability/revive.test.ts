@@ -167,6 +167,24 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  'a revived shell restarts once the variables that it was given are set again',
+  async ({ client, instance }) => {
+    await instance.cli(['new', '--name', 'web', '--env', 'PORT=8080', '--', 'sh']);
+    await client.pane('web').write('echo "port $PORT."\n');
+    await client.pane('web').waitFor(/port 8080/);
+    const pane = (await restart(instance, client)).pane('web');
+    const env = { SHELL: '/bin/sh', PORT: undefined };
+    expect(await instance.cli(['revive', 'web'], { env })).toMatchObject({ code: 0 });
+    expect(await instance.cli(['restart', 'web'], { env })).toMatchObject({ code: 1 });
+    expect(await instance.cli(['restart', 'web'], { env: { PORT: '81' } })).toMatchObject({
+      code: 0,
+    });
+    await pane.write('echo "port $PORT."\n');
+    await pane.waitFor(/port 81/);
+  },
+);
+
 test.concurrent('a lost pane no longer waits for an answer', async ({ client, instance }) => {
   const pane = await printed(client, 'true');
   await pane.update({ activity: 'waiting' });

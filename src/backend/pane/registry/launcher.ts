@@ -46,7 +46,10 @@ export class Launcher {
     return { pane: await this.startAgain(pane, launch, { divider, kept }), ...outcome };
   }
 
-  /** The caller's environment serves only for a replacement, and for a pane whose own went with an earlier keeper. */
+  /**
+   * The caller's environment serves only for a replacement, for a pane whose own went with an earlier
+   * keeper, and for required variables that the pane's own lacks.
+   */
   async restart(
     pane: Pane,
     { pane: _pane, id: _id, replacement, ...inherited }: Params<'restart'>,
@@ -58,14 +61,18 @@ export class Launcher {
       if (pane.records.get('started') !== request.earlier.progress.after) return pane.info();
       throw new EverpaneError('SpawnFailed', `Pane ${pane.id} could not be restarted. Try again.`);
     }
-    const { standsInFor, size } = pane.description;
+    const { standsInFor, size, requiredEnv } = pane.description;
     const { program, args, cwd } = (!replacement && standsInFor) || pane.description;
+    const asBefore = replacement || standsInFor ? undefined : pane.records.get('launch');
+    // A revived shell may have been started without the variables that the pane requires.
+    const required = Object.entries(inherited.env).filter(([name]) => requiredEnv.includes(name));
     const launch = await this.check({
       ...inherited,
       program,
       args,
       cwd,
-      ...(replacement ?? (!standsInFor && pane.records.get('launch'))),
+      ...replacement,
+      ...(asBefore && { ...asBefore, env: { ...Object.fromEntries(required), ...asBefore.env } }),
       size,
     });
     checkRequiredEnv(pane.description, launch.env, 'Set that, and try again.');
