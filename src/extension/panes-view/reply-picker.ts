@@ -35,6 +35,7 @@ export class ReplyPicker extends DisposableStore {
   private readonly question: Question;
   private sight: Sight | undefined;
   private rows: Row[] = [];
+  private isClosed = false;
   private attempt: (work: Promise<unknown>) => void = () => {};
 
   constructor(
@@ -67,6 +68,7 @@ export class ReplyPicker extends DisposableStore {
         picker.show();
       });
     } finally {
+      this.isClosed = true;
       this.dispose();
     }
   }
@@ -74,7 +76,8 @@ export class ReplyPicker extends DisposableStore {
   private async look(): Promise<Sight> {
     this.sight = await this.question.look();
     this.draw({ typed: false });
-    this.nextLook.schedule();
+    // The picker may have closed during this look.
+    if (!this.isClosed) this.nextLook.schedule();
     return this.sight;
   }
 
