@@ -11,7 +11,7 @@ export async function showBackendWarning(
 ): Promise<void> {
   const text = `Everpane: ${message}`;
   // The keeper lasts through the backend's restarts, after which nothing need be said again.
-  const occasion = backend.keeperPid ?? backend.pid;
+  const occasion = backend.keeperPid;
   if (key === 'damaged:settings') {
     const open = (): unknown => vscode.window.showTextDocument(vscode.Uri.file(home.settings));
     // Each mistake in the file is a warning of its own.

@@ -72,7 +72,7 @@ export class TabLink {
     if (this.successor) return;
     this.screen?.dispose();
     this.guard = this.source.restored ? new InputGuard() : undefined;
-    const { window, backend } = this.services;
+    const { window } = this.services;
     const screen: TerminalScreen = new TerminalScreen(
       window,
       {
@@ -89,8 +89,6 @@ export class TabLink {
           this.standby = undefined;
           this.requestLease();
         },
-        // A backend with a keeper tells the program itself, once it has the new colours.
-        themeReported: (report) => backend.current?.backend.keeperPid ?? this.type(report),
         garbled: () => this.state.kind === 'live' && this.state.attachment.detach(),
         isHarmless: (size) => !this.pane || sameSize(size, this.pane),
       },

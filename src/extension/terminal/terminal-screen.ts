@@ -41,8 +41,6 @@ export interface ScreenListener extends SizeListener {
   /** Keys, pastes, and reports that the program asked for. */
   input(data: Buffer): void;
   focused(): void;
-  /** The terminal sent this to a program that asked to hear of a change of theme. */
-  themeReported(report: Buffer): void;
   /** A repaint or snapshot was drawn at a size that it was not made for. Only a new snapshot mends that. */
   garbled(): void;
 }
@@ -87,10 +85,8 @@ export class TerminalScreen extends DisposableStore {
           if (input.length > 0) listener.input(input);
         },
         focus: (focused) => this.setFocus(focused),
-        themeChanged: (report) => {
-          listener.themeReported(report);
-          void this.sizes.askAppearance();
-        },
+        // The backend tells the program of the change, once it has the new colours.
+        themeChanged: () => void this.sizes.askAppearance(),
       }),
     );
     listener.write(USE_SGR_MOUSE);
