@@ -1,19 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
-import type { BackendMirror } from '../backend-mirror';
 import { DisposableStore } from '../disposables';
 import type { Launcher } from '../shell/launcher';
-import type { HostWindow } from '../terminal/link-services';
 import type { TabLink } from '../terminal/tab-link';
+import type { LinkServices } from '../terminal/transitions';
 import type { PaneLabels } from './pane-labels';
 import type { TabMeta } from './pane-meta';
 
 /** What the parts of this folder share. */
-export interface TabServices {
-  backend: BackendMirror;
+export interface TabServices extends LinkServices {
   launcher: Launcher;
-  window: HostWindow;
   tabs: TabSet;
   labels: PaneLabels;
   /** The workspace that this extension host was started for. */

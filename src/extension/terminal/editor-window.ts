@@ -7,7 +7,6 @@ import { DisposableStore } from '../disposables';
 import { logError, plain, showError } from '../notices';
 import { terminalSettings } from '../settings';
 import type { WindowEnvironment } from '../shell/environment';
-import type { HostWindow } from './link-services';
 
 /**
  * How often a focused window is asked whether it is there, and how long it has to answer. When the
@@ -22,7 +21,7 @@ const CLIPBOARD_MS = 3000;
 const QUOTED_CHARACTERS = 200;
 
 /** This window of the editor, as its terminals see it. */
-export class EditorWindow extends DisposableStore implements HostWindow {
+export class EditorWindow extends DisposableStore {
   private readonly changed = this.own(new vscode.EventEmitter<void>());
   private readonly layoutChanged = this.own(new vscode.EventEmitter<void>());
   private readonly focusMoved = this.own(new vscode.EventEmitter<void>());
@@ -30,12 +29,17 @@ export class EditorWindow extends DisposableStore implements HostWindow {
   private readonly nextPing = this.own(new Debounce(PING_MS, () => void this.ping()));
   private readonly pingOverdue = this.own(new Debounce(PING_MS, () => this.setResponding(false)));
 
+  /** Fires when one of the values below may have changed. */
   readonly onDidChange = this.changed.event;
+  /** Fires when a terminal may have come on screen. */
   readonly onDidChangeLayout = this.layoutChanged.event;
+  /** Fires when the person has evidently turned to something, which a terminal may have lost the focus to. */
   readonly onDidMoveFocus = this.focusMoved.event;
+  /** Fires when terminals would describe themselves differently, as after a change of theme. */
   readonly onDidChangeAppearance = this.appearanceChanged.event;
   readonly showError = showError;
   readonly logError = logError;
+  /** False while a remote window's connection is down, when nobody can be looking at it. */
   isResponding = true;
 
   constructor(private readonly environment: WindowEnvironment) {
@@ -79,16 +83,19 @@ export class EditorWindow extends DisposableStore implements HostWindow {
     return terminalSettings().get('enableImages', false);
   }
 
+  /** Where a pane's links point while this window drives it. */
   get links(): Links {
     return this.environment.current;
   }
 
+  /** Whether a paste would send this text. */
   async isOnClipboard(text: string): Promise<boolean> {
     const reading = Promise.resolve(vscode.env.clipboard.readText()).catch(() => '');
     const copied = await Promise.race([reading, delay(CLIPBOARD_MS, '', { ref: false })]);
     return copied.replace(/\r?\n/g, '\r') === text;
   }
 
+  /** Tells the user that text was kept out of a restored pane, and asks whether to type it after all. */
   async offerWithheldText(text: string): Promise<boolean> {
     const quoted = clip(text.trim(), QUOTED_CHARACTERS);
     const message = `An extension sent this to a terminal that was being restored, and it was not typed: ${quoted}`;

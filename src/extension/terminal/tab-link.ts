@@ -4,12 +4,16 @@ import { sameSize } from '../../protocol/terminal';
 import { until } from '../disposables';
 import { mayNeedQuoting, quoteIfFile } from './dropped-path';
 import { InputGuard } from './input-guard';
-import type { LinkServices } from './link-services';
 import type { PaneSource } from './pane-source';
 import { PendingInput } from './pending-input';
-import type { TabState } from './tab-state';
 import { TerminalScreen } from './terminal-screen';
-import { type TransitionContext, firstState, nextState } from './transitions';
+import {
+  type LinkServices,
+  type TabState,
+  type TransitionContext,
+  firstState,
+  nextState,
+} from './transitions';
 
 interface Dimensions {
   columns: number;

@@ -4,7 +4,7 @@ import { TerminalLink } from '../../client/terminal-link';
 import { printable } from '../../common/text';
 import { sameSize } from '../../protocol/terminal';
 import { DisposableStore } from '../disposables';
-import type { HostWindow } from './link-services';
+import type { EditorWindow } from './editor-window';
 import { MouseEncoding, USE_SGR_MOUSE } from './mouse-encoding';
 import { type SizeListener, SizeTracker } from './size-tracker';
 
@@ -71,7 +71,7 @@ export class TerminalScreen extends DisposableStore {
   hasFocus = false;
 
   constructor(
-    private readonly window: HostWindow,
+    private readonly window: EditorWindow,
     private readonly listener: ScreenListener,
     initialSize: Size | undefined,
   ) {
@@ -177,6 +177,7 @@ export class TerminalScreen extends DisposableStore {
     super.dispose();
   }
 
+  /** The gate lets no line feed through inside a sequence, so a probe can follow any piece. */
   private async showInPieces(output: Buffer): Promise<void> {
     for (let [start, end] = [0, 0]; start < output.length && !this.signal.aborted; start = end) {
       for (let lines = 0; lines < LINES_PER_WRITE && end < output.length; lines++)

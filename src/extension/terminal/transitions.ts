@@ -2,10 +2,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Event } from 'vscode-jsonrpc/node';
 import type { AttachOptions, Attachment } from '../../client';
 import { codeOf, messageOf } from '../../protocol/errors';
+import type { BackendMirror } from '../backend-mirror';
 import { until } from '../disposables';
-import type { LinkServices } from './link-services';
-import type { NextStep, PaneSource } from './pane-source';
-import type { TabState } from './tab-state';
+import type { EditorWindow } from './editor-window';
+import type { NextStep, PaneEnd, PaneSource, PaneStarter } from './pane-source';
 import type { TerminalScreen } from './terminal-screen';
 
 /** How long a new pane waits to learn its size. No event says that a terminal will not be shown. */
@@ -17,9 +17,33 @@ const SILENT_BREAK_MS = 1000;
 /** Keeps a fault that repeats from becoming a busy loop. */
 const AFTER_FAULT_MS = 1000;
 
+/** The states of a tab's link to its pane. `nextState` leads from each to the next. */
+export type TabState =
+  /** The editor has not opened the terminal yet. */
+  | { kind: 'opening' }
+  /** A new pane waits for the terminal to be laid out, and is then made. */
+  | { kind: 'starting'; start: PaneStarter }
+  | { kind: 'attaching'; paneId: string; backendWasStopped: boolean }
+  | { kind: 'live'; paneId: string; attachment: Attachment; backendWasStopped: boolean }
+  /** There is no connection to the backend. */
+  | { kind: 'reconnecting'; paneId: string }
+  /** The pane's program has ended, and the pane's source decides what follows. */
+  | { kind: 'ending'; paneId: string; end: PaneEnd }
+  /** The terminal shows a message, and waits for Enter or for the pane to change. */
+  | { kind: 'finished'; question: Extract<NextStep, { type: 'ask' }> }
+  /** The backend was stopped on purpose. Enter starts it again. */
+  | { kind: 'stopped'; paneId: string }
+  | { kind: 'closed'; exitCode?: number; message?: string };
+
 type State<Kind extends TabState['kind']> = Extract<TabState, { kind: Kind }>;
 
-export type ActiveState = Exclude<TabState, { kind: 'opening' | 'closed' }>;
+type ActiveState = Exclude<TabState, { kind: 'opening' | 'closed' }>;
+
+/** All that a `TabLink` needs from around it. A test gives its own in place of the editor's. */
+export interface LinkServices {
+  backend: BackendMirror;
+  window: EditorWindow;
+}
 
 /** What the transitions need of the link that they move. */
 export interface TransitionContext extends LinkServices {
