@@ -4,8 +4,7 @@ import { Debounce } from '../common/debounce';
 import { codeOf, messageOf } from '../protocol/errors';
 import { showBackendWarning } from './backend-warning';
 import { DisposableStore } from './disposables';
-import { log } from './log';
-import { type Warnings, logError, showError, showBackendError } from './notices';
+import { type Warnings, log, logError, showError, showBackendError } from './notices';
 
 /** The waits between attempts to connect. The last one repeats. */
 const RETRY_MS = [100, 500, 2000, 5000];

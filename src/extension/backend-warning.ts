@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Client, Warning } from '../client';
+import { enableLinger, mayEnableLinger, userLingers } from '../host/systemd';
 import type { Warnings } from './notices';
-import { remedyFor } from './shell/host-advice';
 
 /** Shows a warning once for each backend that gives it, with a button where one click helps. */
 export async function showBackendWarning(
@@ -17,6 +17,14 @@ export async function showBackendWarning(
     // Each mistake in the file is a warning of its own.
     return warnings.once(message, text, { occasion, actions: { 'Open File': open } });
   }
-  const remedy = await remedyFor(key);
-  warnings.once(key, text, { occasion, actions: remedy && { [remedy.title]: () => remedy.run() } });
+  const canLinger = key === 'systemd' && !userLingers() && (await mayEnableLinger());
+  const actions = canLinger ? { 'Keep Running After Logout': keepRunningAfterLogout } : undefined;
+  warnings.once(key, text, { occasion, actions });
+}
+
+async function keepRunningAfterLogout(): Promise<void> {
+  await enableLinger();
+  void vscode.window.showInformationMessage(
+    'Lingering is on. "Everpane: Show Diagnostics" tells whether anything is left to do.',
+  );
 }

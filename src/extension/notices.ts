@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/errors';
 import { printable } from '../common/text';
-import { log } from './log';
+
+/** The extension's own log. Like the backend's, it never holds terminal content or environments. */
+export const log = vscode.window.createOutputChannel('Everpane', { log: true });
 
 /** More distinct warnings than anyone meets. The oldest are forgotten. */
 const REMEMBERED_WARNINGS = 100;

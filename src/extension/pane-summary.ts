@@ -6,7 +6,7 @@ import { urgency } from '../client/pane-order';
 import { UNIT_MS, progressText, shortDuration } from '../common/format';
 import { clip, printable } from '../common/text';
 import { agentText, statusWord, wishOf } from '../protocol/status';
-import type { PaneTabs } from './pane-tabs';
+import type { PaneTabs } from './services';
 
 /** The id of the Panes view in the manifest. */
 export const PANES_VIEW = 'everpane.panes';

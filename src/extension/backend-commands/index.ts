@@ -5,8 +5,7 @@ import { locateHome } from '../../host/state-directory';
 import { SYSTEM } from '../../host/system';
 import type { BackendMirror } from '../backend-mirror';
 import { registerCommands } from '../commands/register';
-import { log } from '../log';
-import { STATUS_MESSAGE_MS, logError, plain, showError } from '../notices';
+import { STATUS_MESSAGE_MS, log, logError, plain, showError } from '../notices';
 import { stopBackend } from './stop';
 
 const REPORT = vscode.Uri.parse('everpane-diagnostics:Everpane Diagnostics');

@@ -2,8 +2,7 @@ import * as vscode from 'vscode';
 import type { PaneInfo } from '../../client';
 import { plain } from '../notices';
 import { inOrder, summarize } from '../pane-summary';
-import type { PaneTabs } from '../pane-tabs';
-import type { Services } from '../services';
+import type { PaneTabs, Services } from '../services';
 
 /** Lets the user choose among all panes, shown as the Panes view shows them. */
 export async function pickPane(

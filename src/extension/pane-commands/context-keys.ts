@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { DisposableStore } from '../disposables';
-import type { PaneTabs } from '../pane-tabs';
+import type { PaneTabs } from '../services';
 import { isDefaultProfile } from '../settings';
 
 /**

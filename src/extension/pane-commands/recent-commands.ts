@@ -10,7 +10,7 @@ import { registerCommand } from '../commands/register';
 import { DisposableStore } from '../disposables';
 import { plain } from '../notices';
 import { shortPath } from '../pane-summary';
-import type { PaneTabs } from '../pane-tabs';
+import type { PaneTabs } from '../services';
 
 /** A list grows slow to open past a few thousand rows. */
 const MOST_FROM_HISTORY = 5000;

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { lastLines } from '../../agents/menus';
 import type { PaneInfo } from '../../client';
 import { printable } from '../../common/text';
-import type { PaneTabs } from '../pane-tabs';
 import { shortPath, summarize } from '../pane-summary';
+import type { PaneTabs } from '../services';
 import { FOLDERLESS } from '../workspace-id';
 
 /** A row's tooltip: the last lines of the pane's screen, and then all that the row has no room for. */

@@ -5,7 +5,7 @@ import { codeOf } from '../../protocol/errors';
 import type { BackendMirror } from '../backend-mirror';
 import { DisposableStore, until } from '../disposables';
 import { logError, plain, showError } from '../notices';
-import type { PaneTabs } from '../pane-tabs';
+import type { PaneTabs } from '../services';
 import { everpaneSettings, terminalSettings } from '../settings';
 import type { Launcher } from '../shell/launcher';
 import { EditorWindow } from '../terminal/editor-window';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { until } from '../disposables';
-import { log } from '../log';
+import { log } from '../notices';
 import type { TabSet } from './tab';
 
 /** No event says that the editor has failed to open or focus something. By now it has. */
