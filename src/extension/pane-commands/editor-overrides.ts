@@ -23,7 +23,8 @@ const { executeCommand } = vscode.commands;
  * what happens instead. VS Code has them in `terminalActions.ts` and `terminalContrib`.
  */
 export function editorOverrides(
-  { launcher, ...services }: Services & { launcher: Launcher },
+  services: Services,
+  launcher: Launcher,
   recentCommands: RecentCommands,
 ): Record<string, Override> {
   const { backend, tabs } = services;

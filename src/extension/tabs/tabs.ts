@@ -24,15 +24,6 @@ import { registerTildePathLinks } from './tilde-path-links';
 /** If the backend takes longer than this to answer, a new terminal opens anyway, and says what is wrong. */
 const BACKEND_WAIT_MS = 5000;
 
-export interface TabsOptions {
-  backend: BackendMirror;
-  launcher: Launcher;
-  /** The workspace's state. */
-  state: vscode.Memento;
-  /** Whether the editor will run this pane's task again, and so give it a terminal. */
-  returnsAsTask: (pane: PaneInfo) => boolean;
-}
-
 /** This window's tabs: it puts the parts of this folder together, and is what other features call. */
 export class Tabs extends DisposableStore implements PaneTabs {
   readonly onDidChange: vscode.Event<unknown>;
@@ -43,7 +34,14 @@ export class Tabs extends DisposableStore implements PaneTabs {
   /** What a person asks for waits for this, so that it comes after the restored tabs. */
   readonly ready: Promise<unknown>;
 
-  constructor({ backend, launcher, state, returnsAsTask }: TabsOptions) {
+  constructor(
+    backend: BackendMirror,
+    launcher: Launcher,
+    /** The workspace's state. */
+    state: vscode.Memento,
+    /** Whether the editor will run this pane's task again, and so give it a terminal. */
+    returnsAsTask: (pane: PaneInfo) => boolean,
+  ) {
     super();
     const tabs = this.own(new TabSet());
     const window = this.own(new EditorWindow(launcher.environment));
