@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { PaneInfo } from '../../client';
+import type { BackendEvent, PaneInfo } from '../../client';
 import { progressText } from '../../common/format';
 import { printable } from '../../common/text';
 import { shellName } from '../../shells/table';
@@ -17,14 +17,11 @@ export class PaneLabels {
   /** Each pane's title, and the job that was in the foreground when it was set. */
   private readonly titles = new Map<string, { title: string; job: string | null }>();
 
-  /** Give it each pane whenever it changes. */
-  observe({ id, title, busy, foreground }: PaneInfo): void {
-    if (this.titles.get(id)?.title !== title)
-      this.titles.set(id, { title, job: busy ? foreground : null });
-  }
-
-  forget(paneId: string): void {
-    this.titles.delete(paneId);
+  /** Give it each of the backend's events. */
+  observe(event: BackendEvent): void {
+    if (event.type === 'sync') for (const pane of event.panes) this.noteTitle(pane);
+    else if (event.type === 'closed') this.titles.delete(event.pane.id);
+    else if ('pane' in event) this.noteTitle(event.pane);
   }
 
   /** The user's name for a pane, or else what their template gives, its title, or its foreground program's name. */
@@ -38,6 +35,11 @@ export class PaneLabels {
     const isStale = known?.title === title && known.job !== null && known.job !== foreground;
     const isUseful = title.trim() !== '' && !isStale && !PROMPT_TITLE.test(title);
     return printable(name ?? (isUseful ? title : running));
+  }
+
+  private noteTitle({ id, title, busy, foreground }: PaneInfo): void {
+    if (this.titles.get(id)?.title !== title)
+      this.titles.set(id, { title, job: busy ? foreground : null });
   }
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { BackendEvent, PaneInfo } from '../../client';
+import type { PaneInfo } from '../../client';
 import { codeOf } from '../../protocol/errors';
 import type { BackendMirror } from '../backend-mirror';
 import { DisposableStore, until } from '../disposables';
@@ -44,21 +44,18 @@ export class Tabs extends DisposableStore implements PaneTabs {
   ) {
     super();
     const tabs = this.own(new TabSet());
-    const window = this.own(new EditorWindow(launcher.environment));
-    const labels = new PaneLabels();
-    const workspace = currentWorkspace();
-    const reopened = new Set<string>();
-    const services = (this.services = {
+    const services: TabServices = {
       backend,
       launcher,
-      window,
       tabs,
-      labels,
-      workspace,
-      reopened,
-    });
+      window: this.own(new EditorWindow(launcher.environment)),
+      labels: new PaneLabels(),
+      workspace: currentWorkspace(),
+      reopened: new Set(),
+    };
+    this.services = services;
     this.onDidChange = tabs.onDidChange;
-    this.own(backend.onDidChange((event) => this.updateLabels(event)));
+    this.own(backend.onDidChange((event) => services.labels.observe(event)));
     this.own(new TabNames(services));
     this.own(registerTildePathLinks(tabs));
 
@@ -156,13 +153,6 @@ export class Tabs extends DisposableStore implements PaneTabs {
 
   beforeCommandNavigation(): void {
     this.services.tabs.active?.link.screen?.pauseReports();
-  }
-
-  private updateLabels(event: BackendEvent): void {
-    const { labels } = this.services;
-    if (event.type === 'sync') for (const pane of event.panes) labels.observe(pane);
-    else if (event.type === 'closed') labels.forget(event.pane.id);
-    else if ('pane' in event) labels.observe(event.pane);
   }
 
   private terminalClosed(terminal: vscode.Terminal): void {

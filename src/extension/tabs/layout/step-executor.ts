@@ -16,7 +16,7 @@ const ORDINALS = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seven
 const FOCUS_MS = 1500;
 
 /** Makes the tab for a key, or nothing if its pane has gone since the plan was made. */
-export type TabMaker = (key: string) => ShellTab | undefined;
+type TabMaker = (key: string) => ShellTab | undefined;
 
 /** Carries out the steps of a plan in the editor. */
 export class StepExecutor extends DisposableStore {

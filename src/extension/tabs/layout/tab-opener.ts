@@ -32,8 +32,8 @@ export class TabOpener extends DisposableStore {
   }
 
   /** In a column of the editor area, or else wherever the user's settings put new terminals. */
-  open(tab: ShellTab, viewColumn?: vscode.ViewColumn): vscode.Terminal {
-    return this.create(tab, viewColumn && { viewColumn });
+  open(tab: ShellTab, viewColumn?: vscode.ViewColumn): void {
+    this.create(tab, viewColumn && { viewColumn });
   }
 
   /** As a new last group of the panel, split from the left. */
