@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { JournalCommand } from '../../client';
 import { clip } from '../../common/text';
-import { DisposableStore } from '../disposables';
 import { plain } from '../notices';
 import { roughDuration, shortPath } from '../pane-summary';
 import type { Services } from '../services';
@@ -26,57 +25,47 @@ export interface CommandChoice {
 }
 
 /** Lists the commands that all panes have run, newest first, and narrows them as the user types. */
-export class CommandPicker extends DisposableStore {
-  private readonly picker = this.own(vscode.window.createQuickPick<CommandItem>());
+export async function pickCommand(
+  services: Services,
+  text: string,
+): Promise<CommandChoice | undefined> {
+  const commands = await (await services.backend.client()).commands();
+  const all = commands.reverse().map((command) => itemFor(command, services));
+  const picker = vscode.window.createQuickPick<CommandItem>();
+  picker.placeholder =
+    all.length > 0
+      ? 'A command, a pane, a directory or "failed". Enter opens the output.'
+      : 'No command has been recorded. That needs a shell with shell integration.';
+  picker.value = text;
+  picker.items = matching(all, text);
+  return new Promise<CommandChoice | undefined>((resolve) => {
+    const choose = (action: CommandChoice['action'], item?: CommandItem): void =>
+      item && resolve({ command: item.command, action });
+    picker.onDidChangeValue((value) => (picker.items = matching(all, value)));
+    picker.onDidAccept(() => choose('open', picker.activeItems[0]));
+    picker.onDidTriggerItemButton(({ item }) => choose('copy', item));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
+}
 
-  constructor(private readonly services: Services) {
-    super();
-  }
-
-  async choose(text: string): Promise<CommandChoice | undefined> {
-    const { picker } = this;
-    try {
-      const commands = await (await this.services.backend.client()).commands();
-      const all = commands.reverse().map((command) => this.itemFor(command));
-      picker.placeholder =
-        all.length > 0
-          ? 'A command, a pane, a directory or "failed". Enter opens the output.'
-          : 'No command has been recorded. That needs a shell with shell integration.';
-      picker.value = text;
-      picker.items = matching(all, text);
-      return await new Promise((resolve) => {
-        const choose = (action: CommandChoice['action'], item?: CommandItem): void =>
-          item && resolve({ command: item.command, action });
-        this.own(picker.onDidChangeValue((value) => (picker.items = matching(all, value))));
-        this.own(picker.onDidAccept(() => choose('open', picker.activeItems[0])));
-        this.own(picker.onDidTriggerItemButton(({ item }) => choose('copy', item)));
-        this.own(picker.onDidHide(() => resolve(undefined)));
-        picker.show();
-      });
-    } finally {
-      this.dispose();
-    }
-  }
-
-  private itemFor(command: JournalCommand): CommandItem {
-    const { backend, tabs } = this.services;
-    const pane = backend.panes.get(command.pane);
-    const [icon, outcome] = outcomeOf(command, pane?.state === 'running');
-    const facts = [
-      pane ? tabs.labelOf(pane) : command.pane,
-      outcome,
-      `${roughDuration(Date.now() - command.startedAt)} ago`,
-      command.cwd && shortPath(command.cwd),
-    ];
-    return {
-      command,
-      label: plain(clip(command.commandLine ?? '(unknown command)', LABEL_CHARACTERS)),
-      description: plain(facts.filter(Boolean).join(' · ')),
-      iconPath: new vscode.ThemeIcon(icon),
-      buttons: [COPY],
-      alwaysShow: true,
-    };
-  }
+function itemFor(command: JournalCommand, { backend, tabs }: Services): CommandItem {
+  const pane = backend.panes.get(command.pane);
+  const [icon, outcome] = outcomeOf(command, pane?.state === 'running');
+  const facts = [
+    pane ? tabs.labelOf(pane) : command.pane,
+    outcome,
+    `${roughDuration(Date.now() - command.startedAt)} ago`,
+    command.cwd && shortPath(command.cwd),
+  ];
+  return {
+    command,
+    label: plain(clip(command.commandLine ?? '(unknown command)', LABEL_CHARACTERS)),
+    description: plain(facts.filter(Boolean).join(' · ')),
+    iconPath: new vscode.ThemeIcon(icon),
+    buttons: [COPY],
+    alwaysShow: true,
+  };
 }
 
 function outcomeOf({ endedAt, exitCode }: JournalCommand, paneRuns: boolean): [string, string?] {

@@ -4,7 +4,7 @@ import { targetPane } from '../commands/pane-arguments';
 import { registerCommands } from '../commands/register';
 import type { Services } from '../services';
 import { activeFolder, pathIn, startingDirectory } from '../shell/directory';
-import { CommandPicker } from './command-picker';
+import { pickCommand } from './command-picker';
 import { HISTORY_SCHEME, HistoryDocuments, logFileName, readHistory } from './documents';
 import { SearchPicker } from './search-picker';
 
@@ -33,9 +33,7 @@ export function registerHistory(services: Services): vscode.Disposable {
         await vscode.workspace.fs.writeFile(file, data);
       },
       async goToCommand(text) {
-        const choice = await new CommandPicker(services).choose(
-          typeof text === 'string' ? text : '',
-        );
+        const choice = await pickCommand(services, typeof text === 'string' ? text : '');
         if (!choice) return;
         const { command, action } = choice;
         const { output, truncated } = await (

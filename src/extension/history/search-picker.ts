@@ -38,20 +38,16 @@ export class SearchPicker extends DisposableStore {
     picker.placeholder = 'Text to find. Case matters only if it has a capital letter.';
     picker.value = text;
     picker.keepScrollPosition = true;
-    this.own(picker.onDidChangeValue(() => this.restart()));
-    this.own(
-      picker.onDidTriggerButton(() => {
-        this.regex = !this.regex;
-        this.restart();
-      }),
-    );
+    picker.onDidChangeValue(() => this.restart());
+    picker.onDidTriggerButton(() => {
+      this.regex = !this.regex;
+      this.restart();
+    });
     this.restart();
     picker.show();
     return new Promise<SearchHit | undefined>((resolve) => {
-      this.own(
-        picker.onDidAccept(() => picker.activeItems[0] && resolve(picker.activeItems[0].hit)),
-      );
-      this.own(picker.onDidHide(() => resolve(undefined)));
+      picker.onDidAccept(() => picker.activeItems[0] && resolve(picker.activeItems[0].hit));
+      picker.onDidHide(() => resolve(undefined));
     }).finally(() => this.dispose());
   }
 

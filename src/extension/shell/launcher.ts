@@ -41,7 +41,7 @@ export class Launcher {
   ) {}
 
   /** The environment and links for any program that starts in this directory, such as a task's. */
-  program(cwd: string, overlay: Profile['env'] = {}): Promise<BaseOptions> {
+  program(cwd: string, overlay: Profile['env']): Promise<BaseOptions> {
     return this.baseOptions(folderOf(cwd), overlay);
   }
 
