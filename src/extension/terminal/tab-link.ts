@@ -100,7 +100,7 @@ export class TabLink {
     );
     this.screen = screen;
     const listener = window.onDidChange(() => this.report());
-    screen.signal.addEventListener('abort', () => listener.dispose());
+    screen.signal.addEventListener('abort', () => void listener.dispose());
     void screen.refresh();
     this.run(screen).catch((error: unknown) => screen.signal.aborted || window.showError(error));
   }
