@@ -22,7 +22,7 @@ export async function attachPane(
   options: ShowOptions,
 ): Promise<AttachOutcome> {
   const { ending, lostInput, stalled } = await withoutLoops(client, pane.id, () =>
-    showPane(client, pane, options),
+    showPane(pane, options),
   );
   if (ending.type === 'signal') exitOnSignal(ending.signal);
   const outcome = describeEnding(ending, pane.id);

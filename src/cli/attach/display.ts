@@ -19,8 +19,6 @@ const NO_FOCUS_REPORTS = '\x1b[?1004l';
 export interface DisplayListener {
   input(data: Buffer): void;
   update(update: AttachmentUpdate): void;
-  /** `report` is what the terminal sent to say so. */
-  themeChanged(appearance: Appearance, report: Buffer): void;
   hangUp(): void;
 }
 
@@ -52,10 +50,9 @@ export class Display {
       write: this.terminal.write,
       input: (data) => listener.input(data),
       focus: (looking) => listener.update({ looking }),
-      themeChanged: (report) => {
-        void this.link
-          .askAppearance()
-          .then((appearance) => listener.themeChanged(appearance, report));
+      // The backend tells the program, once it has the new colours.
+      themeChanged: () => {
+        void this.link.askAppearance().then((appearance) => listener.update({ appearance }));
       },
       patienceMs: ANSWER_TIMEOUT_MS,
     });
@@ -68,9 +65,11 @@ export class Display {
 
   /** If the terminal is behind, gives a promise of its catching up. */
   show(item: AttachmentItem): Promise<void> | undefined {
-    if (item.type === 'snapshot') this.resetIsNext = true;
+    if (item.type === 'snapshot') {
+      this.resetIsNext = true;
+      this.staleBytes = 0;
+    }
     if (item.type === 'inputFailed') this.terminal.write('\x07');
-    if (item.type === 'snapshot') this.staleBytes = 0;
     if (item.type === 'repaint' && !sameSize(item.size, terminalSize() ?? item.size))
       this.staleBytes = item.bytes;
     if (item.type !== 'output') return this.link.show(item);

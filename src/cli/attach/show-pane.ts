@@ -1,4 +1,4 @@
-import type { AttachmentItem, Client, Pane } from '../../client';
+import type { AttachmentItem, Pane } from '../../client';
 import { agentLink } from '../agent-link';
 import { DetachKey } from './detach-key';
 import { Display } from './display';
@@ -24,11 +24,7 @@ export interface ShowResult {
 }
 
 /** Shows a pane on this process's terminal, until the user leaves or the pane ends. */
-export async function showPane(
-  client: Client,
-  pane: Pane,
-  options: ShowOptions,
-): Promise<ShowResult> {
+export async function showPane(pane: Pane, options: ShowOptions): Promise<ShowResult> {
   const drives = !options.view;
   const attachment = await pane.attach({
     size: terminalSize(),
@@ -60,11 +56,6 @@ export async function showPane(
   const display = new Display({
     input: (data) => keys.receive(data),
     update: (update) => attachment.update(update),
-    themeChanged(appearance, report) {
-      attachment.update({ appearance });
-      // A later backend tells the program itself, once it has the new colours.
-      if (drives && client.backend.keeperPid === undefined) attachment.write(report);
-    },
     hangUp: () => onSignal('SIGHUP'),
   });
   try {
