@@ -1,12 +1,32 @@
-import type { Client, ErrorCode, Pane } from '../../client';
+import type { AttachmentItem, Client, ErrorCode, Pane } from '../../client';
 import { describeExit, shellStatus } from '../../host/processes/signals';
 import { codeOf } from '../../protocol/errors';
 import { agentLink } from '../agent-link';
 import { note } from '../output';
 import { resolveDot } from '../with-client';
+import { DetachKey } from './detach-key';
+import { Display } from './display';
 import { withoutLoops } from './loop-guard';
-import { terminalSize } from './raw-terminal';
-import { type EndReason, type ShowOptions, showPane } from './show-pane';
+import { onEndingSignal, terminalSize } from './raw-terminal';
+
+export interface ShowOptions {
+  view: boolean;
+  detachKey: string;
+  scrollback: number;
+}
+
+type EndReason =
+  | { type: 'detach' }
+  | { type: 'signal'; signal: string }
+  | Extract<AttachmentItem, { type: 'end' }>;
+
+interface ShowResult {
+  ending: EndReason;
+  /** A message for the user, if some of what was typed did not reach the program. */
+  lostInput?: string;
+  /** The terminal has stopped reading, so nothing more can be said on it. */
+  stalled: boolean;
+}
 
 export interface AttachOutcome {
   detached: boolean;
@@ -29,6 +49,60 @@ export async function attachPane(
   if (stalled) process.exit(outcome.status);
   if (lostInput) note(lostInput);
   return outcome;
+}
+
+/** Shows a pane on this process's terminal, until the user leaves or the pane ends. */
+async function showPane(pane: Pane, options: ShowOptions): Promise<ShowResult> {
+  const drives = !options.view;
+  const attachment = await pane.attach({
+    size: terminalSize(),
+    lines: options.scrollback,
+    links: agentLink().links,
+    keepsScrollback: true,
+    looking: true,
+    mayType: drives,
+    mayLease: drives,
+    claim: drives,
+    readsClipboard: drives,
+  });
+  const result: ShowResult = { ending: { type: 'detach' }, stalled: false };
+  let present = true;
+  let wake = (): void => {};
+  const leave = (ending: EndReason): void => {
+    if (present) result.ending = ending;
+    present = false;
+    attachment.detach();
+    wake();
+  };
+  const onSignal = (signal: string): void => leave({ type: 'signal', signal });
+  const stopHearingSignals = onEndingSignal(onSignal);
+
+  const keys = new DetachKey(options.detachKey, {
+    input: (data) => drives && attachment.write(data),
+    detach: () => leave({ type: 'detach' }),
+  });
+  const display = new Display({
+    input: (data) => keys.receive(data),
+    update: (update) => attachment.update(update),
+    hangUp: () => onSignal('SIGHUP'),
+  });
+  try {
+    for await (const item of attachment) {
+      if (item.type === 'end') leave(item);
+      if (item.type === 'inputFailed')
+        result.lostInput = `Some input was not delivered. ${item.message}`;
+      const behind = display.show(item);
+      // Leaving must not wait for a terminal that has stalled.
+      if (behind) await new Promise<void>((resolve) => void behind.then((wake = resolve)));
+    }
+  } finally {
+    if (attachment.hasUnsentInput)
+      result.lostInput = 'The last input was not delivered, since no backend was connected.';
+    result.stalled = !(await display.close());
+    keys.dispose();
+    stopHearingSignals();
+  }
+  return result;
 }
 
 export function exitOnSignal(signal: string): never {

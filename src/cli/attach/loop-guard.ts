@@ -15,10 +15,7 @@ const TERMINAL_RELAYS = /^(sudo|su|runuser|script|asciinema|expect|unbuffer|pipe
 /** A pane's note that an `attach` with this pid runs in it, and shows another. */
 const noteSchema = v.object({ pane: v.string(), pid: v.pipe(v.number(), v.minValue(1)) });
 
-/**
- * The id of the pane whose terminal this process writes to. `EVERPANE_PANE` alone does not tell,
- * since a terminal window that was started from a pane inherits it.
- */
+/** The id of the pane whose terminal this process writes to. */
 export async function paneShowingThis(client: Client): Promise<string | undefined> {
   const id = enclosingPane(client.home);
   if (id === undefined) return undefined;

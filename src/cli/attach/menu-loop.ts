@@ -1,10 +1,9 @@
 import type { Client, Pane } from '../../client';
 import { codeOf, messageOf } from '../../protocol/errors';
 import { note } from '../output';
-import { attachPane, exitOnSignal, findOrStart } from './attach-pane';
+import { type ShowOptions, attachPane, exitOnSignal, findOrStart } from './attach-pane';
 import { paneShowingThis } from './loop-guard';
 import { type MenuState, showMenu, waitForKey } from './menu';
-import type { ShowOptions } from './show-pane';
 import { printable } from '../../common/text';
 import { writeToTerminal } from './raw-terminal';
 

@@ -9,5 +9,5 @@ export const ADDON = join(PREBUILD, process.platform === 'win32' ? 'conpty.node'
 
 export const SHELL_SCRIPTS = 'shell';
 
-/** The one folder that changes after the build, and that is no part of it: see `cli/code-cache.ts`. */
+/** The one folder that changes after the build, and that is no part of it: see `cli/loader.ts`. */
 export const CODE_CACHE = 'code-cache';
