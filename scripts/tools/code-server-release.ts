@@ -9,7 +9,7 @@ import {
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { maxSatisfying, minSatisfying, minVersion } from 'semver';
-import { shellWord } from '../../src/common/text';
+import { portableWord } from '../../src/shells/quoting';
 import { fromCondaForge, fromDebian } from './install';
 import { Missing, findOnPath, root, run } from './programs';
 
@@ -107,6 +107,6 @@ export function obtainRelease(version: string): void {
   npm(folder, 'rebuild');
 
   const command = [node, join(folder, 'node_modules/code-server/out/node/entry.js')];
-  const script = `#!/bin/sh\nexec ${command.map(shellWord).join(' ')} "$@"\n`;
+  const script = `#!/bin/sh\nexec ${command.map(portableWord).join(' ')} "$@"\n`;
   writeFileSync(releaseProgram(version), script, { mode: 0o755 });
 }

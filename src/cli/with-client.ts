@@ -41,9 +41,8 @@ export async function withRunningBackend<T>(
 export function withPane<T>(
   reference: string,
   work: (pane: Pane, client: Client) => Promise<T>,
-  options?: ConnectOptions,
 ): Promise<T> {
-  return withClient(async (client) => work(await findPane(client, reference), client), options);
+  return withClient(async (client) => work(await findPane(client, reference), client));
 }
 
 /** The pane that PANE stands for: `.`, an id, a name, or else the start of an id. */

@@ -13,8 +13,3 @@ export function printable(text: string): string {
 export function clip(text: string, length: number): string {
   return text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
 }
-
-/** One word of a POSIX shell's command line. */
-export function shellWord(word: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}

@@ -184,7 +184,6 @@ async function offerUpdate(
   runtime: Runtime,
 ): Promise<boolean> {
   const build = readBuild();
-  if (build.id === backend.build.id) return false;
   if (!isNewer(build, backend.build) || !backend.capabilities.includes('keeper')) return false;
   const command = backendCommand(runtime);
   return (await connection.request('offerUpdate', { build, command })).retiring;

@@ -33,7 +33,7 @@ export interface Cancellable {
 export interface ChannelListener {
   frame?(frame: Frame): void;
   text?(lines: NumberedLines): void;
-  disconnected?(error: EverpaneError): void;
+  disconnected?(): void;
 }
 
 /** Typed requests and channels over one socket. */
@@ -56,7 +56,7 @@ export class Connection {
       frame: (frame) => this.channels.get(frame.channel)?.frame?.(frame),
       closed: () => {
         this.ended = true;
-        for (const channel of this.channels.values()) channel.disconnected?.(disconnected());
+        for (const channel of this.channels.values()) channel.disconnected?.();
         markClosed();
       },
     });

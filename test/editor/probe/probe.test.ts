@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { shellWord } from '../../../src/common/text';
+import { portableWord } from '../../../src/shells/quoting';
 import { type Editor, type EditorWindow, eventually, withEditor } from '../../support/editor';
 import type { ProbeReport } from './program';
 
@@ -62,7 +62,7 @@ async function probe(open: () => Promise<unknown>, images: boolean): Promise<Pro
   await expect.poll(async () => (await window.scrollback())[0]).toMatch(/^\$/);
   const file = `report-${++runs}.json`;
   const words = [process.execPath, editor.path('probe.js'), editor.path(file)];
-  await window.run(`${words.map(shellWord).join(' ')}; exit`);
+  await window.run(`${words.map(portableWord).join(' ')}; exit`);
   const report = await eventually(() => JSON.parse(editor.read(file)));
   await expect.poll(() => window.terminals()).toHaveLength(1);
   return report;

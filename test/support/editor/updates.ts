@@ -3,7 +3,7 @@ import { chmodSync, cpSync, existsSync, readFileSync, symlinkSync } from 'node:f
 import { basename, dirname, join, resolve } from 'node:path';
 import { root } from '../../../scripts/tools/programs';
 import { pack } from '../../../scripts/tools/vsix';
-import { shellWord } from '../../../src/common/text';
+import { portableWord } from '../../../src/shells/quoting';
 import type { Editor } from './editor';
 import type { EditorWindow } from './window';
 
@@ -40,7 +40,7 @@ export async function copyEditor(editor: Editor, window: EditorWindow, name: str
   const beside = editor.path('node_modules');
   if (basename(dirname(source)) === 'node_modules' && !existsSync(beside))
     symlinkSync(dirname(source), beside);
-  const command = [node!, join(copy, 'out/node/entry.js')].map(shellWord).join(' ');
+  const command = [node!, join(copy, 'out/node/entry.js')].map(portableWord).join(' ');
   editor.write({ [`${name}/start`]: `#!/bin/sh\nexec ${command} "$@"\n` });
   chmodSync(join(copy, 'start'), 0o755);
   return join(copy, 'start');
