@@ -81,31 +81,21 @@ export class Client {
   }
 
   async spawn(options: SpawnOptions = {}): Promise<Pane> {
-    const {
-      cwd = '.',
-      name,
-      uniqueName,
-      ensure,
-      requiredEnv,
-      origin = 'cli',
-      workspace,
-      meta,
-      history,
-    } = options;
+    const { cwd = '.', origin = 'cli' } = options;
     const directory = startingDirectory(cwd);
     const { id } = await this.transport.request('spawn', {
       ...describeProgram(this.home, options),
       cwd: directory,
       workTree: workTreeOf(directory),
       parent: origin === 'cli' ? enclosingPane(this.home) : undefined,
-      name,
-      uniqueName,
-      ensure,
-      requiredEnv,
       origin,
-      workspace,
-      meta,
-      history,
+      name: options.name,
+      uniqueName: options.uniqueName,
+      ensure: options.ensure,
+      requiredEnv: options.requiredEnv,
+      workspace: options.workspace,
+      meta: options.meta,
+      history: options.history,
     });
     return this.pane(id);
   }

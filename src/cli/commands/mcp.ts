@@ -3,11 +3,7 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { BUILD_DIRECTORY } from '../../host/build';
 import { examples } from '../arguments';
-
-interface Options {
-  workspace?: string;
-  all?: boolean;
-}
+import type { ScopeOptions } from '../mcp/scope';
 
 export function mcpCommand(cli: Command): void {
   cli
@@ -19,10 +15,12 @@ export function mcpCommand(cli: Command): void {
     )
     .addOption(new Option('--all', 'reach every pane').conflicts('workspace'))
     .addHelpText('after', examples('claude mcp add everpane -- everpane mcp'))
-    .action((options: Options) => {
+    .action((options: ScopeOptions) => {
       // The SDK is large, so the server is a bundle of its own that no other command loads.
       const bundle = join(BUILD_DIRECTORY, 'mcp.js');
-      const server = createRequire(bundle)(bundle) as { serve(options: Options): Promise<void> };
+      const server = createRequire(bundle)(bundle) as {
+        serve(options: ScopeOptions): Promise<void>;
+      };
       return server.serve(options);
     });
 }

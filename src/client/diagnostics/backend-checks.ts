@@ -9,8 +9,8 @@ import type { Home } from '../../host/state-directory';
 import { processTable } from '../../host/processes/table';
 import { connect } from '../connection/connect';
 
-const STOP =
-  'run "everpane shutdown --force". That ends the programs, and their panes can be revived.';
+export const STOP =
+  '"everpane shutdown --force". That ends the programs, and their panes can be revived.';
 
 const RESTART = 'run "everpane restart-backend". The programs keep running.';
 
@@ -59,7 +59,7 @@ export const checkVersion: Check = ({ backend, build, home }) => {
     const message =
       `The backend is of version ${theirs.version}, which has no keeper, so its ${livePanes} running ` +
       `${livePanes === 1 ? 'pane is' : 'panes are'} not yet protected: a crash of it would end the programs.`;
-    const remedy = `It is replaced once no pane is running. To replace it now, ${STOP}`;
+    const remedy = `It is replaced once no pane is running. To replace it now, run ${STOP}`;
     return [{ ...warning, message, remedy, needsRestart: true }];
   }
   if (!existsSync(join(home.runtimes, theirs.id))) {

@@ -5,9 +5,8 @@ import { SYSTEM } from '../../host/system';
 import { homeFolder } from '../../host/user';
 import { codeOf } from '../../protocol/errors';
 import { enclosingPane } from '../program';
+import { STOP } from './backend-checks';
 import type { Check } from './types';
-
-const STOP = '"everpane shutdown --force". That ends the programs, and their panes can be revived.';
 
 /** macOS lets a process outlive a logout, but takes the login's services from it for good. */
 export const checkLogin: Check = ({ backend }) => {

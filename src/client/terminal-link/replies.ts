@@ -82,6 +82,9 @@ const UNFINISHED = /\x1b(?:\[[?\d;:]{0,64}\$?|[\]P_][ -~]{0,440}\x1b?)?$/;
 /** No reply is longer than this. */
 const REPLY_CHARACTERS = 512;
 
+/** What the named groups of `REPLY` have matched. */
+type Fields = Record<string, string | undefined>;
+
 export type Piece =
   | { type: 'keys'; text: string }
   /** `theme`: it tells the colour scheme, as an answer or because the theme has changed. */
@@ -89,7 +92,7 @@ export type Piece =
   | { type: 'focus'; text: string; focused: boolean }
   | { type: 'probe' }
   | { type: 'size'; size: Size }
-  | { type: 'answer'; fields: Record<string, string | undefined> };
+  | { type: 'answer'; fields: Fields };
 
 export function* splitInput(text: string): Generator<Piece> {
   let end = 0;
@@ -114,8 +117,6 @@ export function unfinishedLength(text: string): number {
   const tail = text.slice(-REPLY_CHARACTERS).replace(REPLY, (reply) => ' '.repeat(reply.length));
   return UNFINISHED.exec(tail)?.[0].length ?? 0;
 }
-
-type Fields = Record<string, string | undefined>;
 
 function abilitiesIn(known: Abilities, fields: Fields): Abilities | undefined {
   const { attributes, areaWidth, cols, mode, cursorStyle, sixelColors, pixelRatio } = fields;

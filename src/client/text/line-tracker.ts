@@ -1,4 +1,5 @@
 import type { NumberedLines } from '../../protocol/methods';
+import { linesIn } from './reading';
 
 export interface NewLine {
   text: string;
@@ -27,7 +28,7 @@ export class LineTracker {
     const firstNew =
       this.resumeFrom !== undefined ? 0 : this.reports === 'changed' ? Infinity : start;
     const done = this.resumeFrom ?? Math.min(start, screen);
-    const lines = data.toString().split('\n').slice(0, -1);
+    const lines = linesIn(data.toString());
     const end = this.reports === 'finished' ? unfinished : Infinity;
     const found: NewLine[] = [];
     for (let number = Math.max(from, done); number < Math.min(from + lines.length, end); number++) {

@@ -52,6 +52,11 @@ export async function* readLines(
   }
 }
 
+/** The lines of a text in which a line feed ends each. */
+export function linesIn(text: string): string[] {
+  return text.split('\n').slice(0, -1);
+}
+
 export function checkCount(what: string, count: number): void {
   if (!Number.isInteger(count) || count < 0) {
     throw new EverpaneError('InvalidArgument', `${what} must be a whole number, 0 or more.`);

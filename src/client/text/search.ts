@@ -2,7 +2,7 @@ import { EverpaneError, cancelled, codeOf, messageOf } from '../../protocol/erro
 import type { PaneInfo } from '../../protocol/pane';
 import type { Cancellable } from '../connection/connection';
 import { boundedMatch, parsePattern } from './pattern';
-import { checkCount, readPages } from './reading';
+import { checkCount, linesIn, readPages } from './reading';
 import { searchHint } from './search-hint';
 import type { Transport } from '../connection/transport';
 
@@ -146,10 +146,6 @@ function startedNow(pages: Pages): Pages {
 function literal(text: string): string {
   const spellings = new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
   return [...spellings].map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
-}
-
-function linesIn(text: string): string[] {
-  return text.split('\n').slice(0, -1);
 }
 
 function matchLines(lines: string[], pattern: RegExp): Match[] {

@@ -4,6 +4,7 @@ import { LineTracker, type NewLine } from './line-tracker';
 import type { Transport } from '../connection/transport';
 import { EverpaneError } from '../../protocol/errors';
 import { boundedMatch } from './pattern';
+import { linesIn } from './reading';
 
 export interface FollowOptions extends Cancellable {
   /** How many of the lines that are there already to begin with. The default is those on the screen. */
@@ -75,7 +76,7 @@ export async function waitForText(
     found = boundedMatch(pattern, () =>
       from === 'now'
         ? tracker.newLines(lines).find(matchesAnew)?.text
-        : lines.data.toString().split('\n').slice(0, -1).find(matches),
+        : linesIn(lines.data.toString()).find(matches),
     );
     return found !== undefined;
   };
