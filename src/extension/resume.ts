@@ -92,7 +92,11 @@ export class ResumeOffer extends DisposableStore {
     const isLost = (): boolean => backend.panes.get(pane.id)?.state === 'lost';
     if (isLost() && this.isHere(pane)) {
       await tabs.show(pane.id, true);
-      await until(() => !isLost(), [backend.onDidChange], AbortSignal.timeout(REVIVAL_MS));
+      await until(() => !isLost(), [backend.onDidChange], AbortSignal.timeout(REVIVAL_MS)).catch(
+        () => {
+          throw new Error('Its tab has not started a shell, so nothing was run.');
+        },
+      );
     } else if (isLost()) await handle.revive();
     await handle.runInterrupted();
   }

@@ -242,3 +242,15 @@ test("a dropped file's path is quoted at a prompt, in its place among the keys",
   await pane.waitFor(/dropped$/);
   await pane.waitFor(/^not a file$/);
 });
+
+test.for(['\\033c', '\\033[?1;2004;25l'])(
+  'pastes count as marked only until the program prints %s',
+  async (sequence, { client }) => {
+    const pane = await script(client, `printf '\\033[?2004h'; read x; printf '${sequence}'; cat`);
+    const tab = new HeadlessTab(client, { pane: pane.id });
+    tab.resize(80, 24);
+    await expect.poll(() => tab.link.screen.bracketsPastes).toBe(true);
+    await pane.write('\r');
+    await expect.poll(() => tab.link.screen.bracketsPastes).toBe(false);
+  },
+);

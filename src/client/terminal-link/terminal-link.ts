@@ -38,7 +38,7 @@ export interface TerminalLinkOptions {
   /** With this, the terminal always reports its focus. The program hears it only if it asked. */
   focus?(focused: boolean): void;
   /** With this, the terminal's report of a new theme comes here, and does not go to the program. */
-  themeChanged?(report: Buffer): void;
+  themeChanged?(): void;
   /** For a terminal that may never answer: how long to wait for a first answer before not pacing. */
   patienceMs?: number;
 }
@@ -174,8 +174,7 @@ export class TerminalLink {
           break;
         case 'report':
           if (this.replays > 0 || (piece.theme && this.abilityQuestions > 0)) break;
-          if (piece.theme && this.options.themeChanged)
-            this.options.themeChanged(Buffer.from(piece.text, 'latin1'));
+          if (piece.theme && this.options.themeChanged) this.options.themeChanged();
           else input += piece.text;
           break;
         case 'focus':

@@ -80,10 +80,7 @@ export class TabLink {
     const screen: TerminalScreen = new TerminalScreen(
       window,
       {
-        write: (text) => {
-          this.guard?.observe(text);
-          this.written.fire(text);
-        },
+        write: (text) => this.written.fire(text),
         input: (data) => this.receiveInOrder(data),
         changed: () => this.report(),
         drawn: () => this.standby ?? this.requestLease(),
@@ -201,11 +198,22 @@ export class TabLink {
   private receiveInOrder(input: Buffer): void {
     const text = input.toString();
     const { screen, pane } = this;
-    const { hasAnswered = false, hasFocus = false } = screen ?? {};
-    const isDoubtful =
-      this.guard?.admits(input, { hasAnswered, hasFocus, busy: pane?.busy ?? false }) === false;
+    const {
+      hasAnswered = false,
+      hasFocus = false,
+      bracketsPastes = false,
+      isOnAlternate = false,
+    } = screen ?? {};
+    const context = {
+      hasAnswered,
+      hasFocus,
+      bracketsPastes,
+      isOnAlternate,
+      busy: pane?.busy ?? false,
+    };
+    const isDoubtful = this.guard?.admits(input, context) === false;
     // A job that does not have pastes marked could be getting one, which must stay as it is.
-    const isDropped = mayNeedQuoting(text) && (screen?.bracketsPastes || !pane?.busy);
+    const isDropped = mayNeedQuoting(text) && (bracketsPastes || !pane?.busy);
     if (!isDoubtful && !isDropped && !this.queuedInput) return this.screenInput(input);
     const queued = Promise.resolve(this.queuedInput).then(async () => {
       if (isDoubtful) await this.typeIfPasted(text);

@@ -21,9 +21,8 @@ function keepCommandLines(replay: string): string {
   return replay.replaceAll('33;C\x07', '33;C\x1b\\');
 }
 
-/** Bracketed paste, and the letter that switches a mode on. */
-const PASTE_MODE = '\x1b[?2004';
-const SET = 'h'.charCodeAt(0);
+/** A list of private modes being switched on or off, or a full reset. */
+const MODE_SWITCH = /\x1b(?:\[\?([\d;]*)([hl])|c)/g;
 
 const LINE_FEED = 0x0a;
 
@@ -67,6 +66,7 @@ export class TerminalScreen extends DisposableStore {
   hasShownOutput = false;
   /** The program has asked for pastes to be marked. */
   bracketsPastes = false;
+  isOnAlternate = false;
   /** As last reported. */
   hasFocus = false;
 
@@ -189,15 +189,22 @@ export class TerminalScreen extends DisposableStore {
   private showOutput(item: AttachmentItem & { type: 'output' }): Promise<void> | undefined {
     const { repaint } = this;
     this.hasShownOutput = true;
-    const switched = item.data.lastIndexOf(PASTE_MODE);
-    if (switched >= 0) this.bracketsPastes = item.data[switched + PASTE_MODE.length] === SET;
     if (repaint) repaint.bytes -= item.data.length;
     if (repaint && repaint.bytes <= 0) this.repaint = undefined;
     if (repaint?.isStale) return undefined;
+    this.observeModes(item.data);
     const caughtUp = this.terminal.show(item);
     if (this.mouse.observe(item.data)) this.listener.write(USE_SGR_MOUSE);
     if (repaint && !this.repaint) void this.verifySize(repaint.size);
     return caughtUp;
+  }
+
+  private observeModes(output: Buffer): void {
+    for (const [, list, letter] of output.toString('latin1').matchAll(MODE_SWITCH)) {
+      const affects = (mode: string): boolean => list?.split(';').includes(mode) ?? true;
+      if (affects('2004')) this.bracketsPastes = letter === 'h';
+      if (['47', '1047', '1049'].some(affects)) this.isOnAlternate = letter === 'h';
+    }
   }
 
   /** The terminal can change its size while a picture is on its way, before the editor reports that. */

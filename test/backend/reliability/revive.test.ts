@@ -155,7 +155,7 @@ test.concurrent(
     await instance.cli(['new', '--name', 'web', '--env', 'PORT=8080', '--', ...program]);
     await client.pane('web').waitFor(/^port 8080/);
     const pane = (await restart(instance, client)).pane('web');
-    const refusal = { code: 1, stderr: expect.stringMatching(/needs PORT in its environment/) };
+    const refusal = { code: 2, stderr: expect.stringMatching(/needs PORT in its environment/) };
     const env = { SHELL: '/bin/bash', PORT: undefined };
     expect(await instance.cli(['restart', 'web'], { env })).toMatchObject(refusal);
     expect(await instance.cli(['revive', 'web', '--run'], { env })).toMatchObject(refusal);
@@ -176,7 +176,7 @@ test.concurrent(
     const pane = (await restart(instance, client)).pane('web');
     const env = { SHELL: '/bin/sh', PORT: undefined };
     expect(await instance.cli(['revive', 'web'], { env })).toMatchObject({ code: 0 });
-    expect(await instance.cli(['restart', 'web'], { env })).toMatchObject({ code: 1 });
+    expect(await instance.cli(['restart', 'web'], { env })).toMatchObject({ code: 2 });
     expect(await instance.cli(['restart', 'web'], { env: { PORT: '81' } })).toMatchObject({
       code: 0,
     });

@@ -75,7 +75,7 @@ export class Launcher {
       ...(asBefore && { ...asBefore, env: { ...Object.fromEntries(required), ...asBefore.env } }),
       size,
     });
-    checkRequiredEnv(pane.description, launch.env, 'Set that, and try again.');
+    if (!replacement) checkRequiredEnv(pane.description, launch.env, 'Set that, and try again.');
     await pane.stored.load();
     if (pane.closing) throw pane.finishedError();
     if (pane.state.kind === 'finished') this.registry.checkRoom();
@@ -105,9 +105,11 @@ export class Launcher {
     const divider = 'Everpane: the program has been started again';
     const hasShell = pane.live;
     if (hasShell && !(await isSpareShell(pane, params))) return pane.info();
+    const info = await (hasShell
+      ? pane.restart(launch, divider)
+      : this.startAgain(pane, launch, { divider, parent: this.parentOf(params)?.run }));
     pane.change({ requiredEnv: params.requiredEnv ?? [] });
-    if (hasShell) return pane.restart(launch, divider);
-    return this.startAgain(pane, launch, { divider, parent: this.parentOf(params)?.run });
+    return info;
   }
 
   private async startNew(params: Params<'spawn'>): Promise<PaneInfo> {
