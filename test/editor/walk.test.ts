@@ -99,8 +99,10 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   const pids = async () => (await editor.panes()).map(({ id, pid }) => [id, pid]);
   const shells = await pids();
   await leave();
-  await expect.poll(observe).toEqual(before);
-  expect(await settled()).toEqual(before);
+  // One that was hidden cannot be made the active one again, so any other may be.
+  const expected = before.active === 'hidden' ? { ...before, active: expect.any(String) } : before;
+  await expect.poll(observe).toEqual(expected);
+  expect(await settled()).toEqual(expected);
   expect(await pids()).toEqual(shells);
   expect(await window.notifications()).toEqual([]);
   if (!before.focus) return;
@@ -293,6 +295,7 @@ test(
       } catch (error) {
         console.error(`Step ${step} of seed ${SEED} failed, after: ${taken.join(' ')}`);
         console.error(JSON.stringify({ id, before, after: await observe() }));
+        await window.screenshot('walk');
         throw error;
       }
     }

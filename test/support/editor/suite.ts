@@ -34,8 +34,8 @@ export function withEditor(
     await ready(editor, window);
   });
   afterEach(async ({ task }) => {
-    if (task.result?.state === 'fail')
-      await window?.screenshot(task.name.replace(/\W+/g, '-').slice(0, 60));
+    if (task.result?.state === 'fail' && window && !window.page.isClosed())
+      await window.screenshot(task.name.replace(/\W+/g, '-').slice(0, 60));
   });
   test.afterAll(async ({ spare }, file) => {
     const failed = file.tasks.some(({ result }) => result?.state === 'fail');
