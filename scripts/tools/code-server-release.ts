@@ -91,6 +91,8 @@ export function obtainRelease(version: string): void {
     npm_config_unsafe_perm: 'true',
     // In older releases, node-pty's install script runs `npx node-gyp`, which would stop to ask.
     npm_config_yes: 'true',
+    // Newer releases are built with pnpm, which lets their xterm add-ons ask for another xterm.
+    npm_config_legacy_peer_deps: 'true',
   };
   const npm = (project: string, ...args: string[]): void => {
     if (run(join(prefix, 'bin/npm'), [...args, '--prefix', project, '--no-audit'], env)) return;
