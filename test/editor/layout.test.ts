@@ -210,6 +210,28 @@ test('keys that are typed into a file during a restore stay in that file', async
   expect(editor.read('project/b.txt')).toBe(`${typed}b`);
 });
 
+test('a restore that the person interrupts still puts the other column back as it was', async () => {
+  await openFile('a.txt', 1);
+  for (const name of ['one', 'two']) {
+    await open(name);
+    await window.command('workbench.action.terminal.moveToEditor');
+    await layout().toMatchObject({ focus: 'editor' });
+    if (name === 'one') await openFile('b.txt', 1);
+  }
+  await blur('two', () => openFile('a.txt', 1));
+  editor.hosts.onActivation((vscode) => {
+    const listener = vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+      if (!opened.some(({ input }) => input instanceof vscode.TabInputTerminal)) return;
+      listener.dispose();
+      const file = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'c.txt');
+      void vscode.window.showTextDocument(file, { viewColumn: 2 });
+    });
+  });
+  await window.reload();
+  editor.hosts.onActivation(undefined);
+  await layout().toMatchObject({ editors: [['a.txt*', 'one', 'b.txt', 'two'], ['c.txt*']] });
+});
+
 test('New Terminal opens one, also after the last had been to the editor area and back', async () => {
   await open('moved');
   await window.command('workbench.action.terminal.moveToEditor');

@@ -142,16 +142,26 @@ async function removeAndUndo(id: string, takeAway: typeof kill, undo: () => Prom
     .toMatchObject({ panel, focus: area, ...(!losesColumn && { editors }) });
 }
 
-const openFile = () =>
+const chooseFile = () => ({
+  path: editor.path('project', oneOf(['a.txt', 'b.txt', 'c.txt'])),
+  viewColumn: oneOf([1, 2]),
+});
+
+const openFile = (choice: ReturnType<typeof chooseFile>) =>
   window.api(
     async (vscode, { path, viewColumn }) =>
       void (await vscode.window.showTextDocument(vscode.Uri.file(path), { viewColumn })),
-    { path: editor.path('project', oneOf(['a.txt', 'b.txt', 'c.txt'])), viewColumn: oneOf([1, 2]) },
+    choice,
   );
 
 async function typeInFile() {
   const word = `word${++names}`;
-  await openFile();
+  // What the editor was asked just before the file opened cannot be called back, and can cover it
+  // for a moment. So the first second goes to moving the cursor.
+  const choice = chooseFile();
+  await eventually(() => openFile(choice));
+  for (let key = 0; key < 10; key++)
+    await window.page.keyboard.press(key % 2 ? 'Home' : 'End', { delay: 100 });
   await window.page.keyboard.type(word, { delay: 100 });
   const text = () => window.api((vscode) => vscode.window.activeTextEditor?.document.getText());
   await expect.poll(text).toContain(word);
@@ -225,7 +235,7 @@ const MOVES: Record<string, Move> = {
     },
   },
   focus: { weight: 2, run: focus },
-  file: { weight: 2, run: openFile },
+  file: { weight: 2, run: () => openFile(chooseFile()) },
   detach: { weight: 1, run: detach },
   attach: { weight: 1, when: () => detached.length > 0 && hasRoom(), run: attach },
   kill: { weight: 2, run: kill },

@@ -22,6 +22,7 @@ export async function untilEditor(
     window.tabGroups.onDidChangeTabs,
     window.tabGroups.onDidChangeTabGroups,
     window.onDidChangeActiveTerminal,
+    window.onDidChangeTextEditorSelection,
     window.onDidOpenTerminal,
     window.onDidCloseTerminal,
   ];

@@ -57,7 +57,13 @@ class ModelEditor {
       const shown = others.includes(front!) ? others.indexOf(front!) : undefined;
       return { column: at + 1, others: others.length, front: shown, isActive: at === 0 };
     });
-    const usual = { outdated: [], fixed: [], hasDeadTerminals: false, maySplit: true };
+    const usual = {
+      outdated: [],
+      fixed: [],
+      unfinishedColumns: [],
+      hasDeadTerminals: false,
+      maySplit: true,
+    };
     return planSteps(wanted, { layout: this.layout, columns, isEditing: false, ...usual, ...more });
   }
 

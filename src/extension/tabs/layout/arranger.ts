@@ -11,6 +11,7 @@ import type { Tab, TabServices } from '../tab';
 import { editorCaughtUp, untilEditor } from '../wait';
 import { FileActivity } from './file-activity';
 import {
+  type EditorSlot,
   type Layout,
   emptyLayout,
   filterLayout,
@@ -24,7 +25,7 @@ import {
   withTabAsIn,
 } from './layout';
 import { LayoutTracker } from './layout-tracker';
-import { type Step, planSteps, tabsChangedBy } from './plan';
+import { type EditorColumn, type Step, planSteps, tabsChangedBy } from './plan';
 import { StepExecutor } from './step-executor';
 import { WantedLayout } from './wanted-layout';
 
@@ -33,6 +34,13 @@ const ACT_MS = 30;
 
 /** A caller may type into a new terminal, so it is told if that fails. A busy editor gets this long. */
 const NEW_TERMINAL_MS = 20_000;
+
+/** A tab opens in front, and beside whatever was there. This is how its column was to end up. */
+interface UnfinishedColumns {
+  slots: EditorSlot[];
+  /** As they were before the first tab covered anything. */
+  columns: EditorColumn[];
+}
 
 /**
  * Makes the editor show the wanted layout. All that moves tabs goes through its one queue. What
@@ -53,6 +61,8 @@ export class Arranger extends DisposableStore {
   private readonly awaited = new Set<string>();
   /** What was in front in the stored layout. The editor's start-up terminal can cover that. */
   private restoredFront: Partial<Layout> = {};
+  /** From when a plan begins to open tabs in the editor area, until one has put them in order. */
+  private unfinished: UnfinishedColumns | undefined;
   private queue: Promise<unknown> = Promise.resolve();
   private isWorking = false;
   private isShuttingDown = false;
@@ -68,7 +78,7 @@ export class Arranger extends DisposableStore {
     const { window, TerminalExitReason } = vscode;
     const { backend, tabs } = services;
     const tracker = (this.tracker = this.own(new LayoutTracker(tabs)));
-    this.executor = this.own(new StepExecutor(tabs, tracker, state));
+    this.executor = this.own(new StepExecutor(tabs, tracker, this.files, state));
     this.wanted = this.own(new WantedLayout(services));
     this.on([tracker.onDidChange, backend.onDidChangeConnection, this.files.onDidPause], () =>
       this.due.schedule(),
@@ -243,14 +253,23 @@ export class Arranger extends DisposableStore {
       return pane && ShellTab.forPane(services, key, pane, key !== revealed);
     };
     for (const step of steps) {
-      const lastFile = this.files.last;
-      const isDone = await this.executor.perform(step, make);
-      if (await this.yieldAfter(step, isDone, lastFile))
+      if (step.type === 'openInColumn') this.beginColumn(step.column);
+      const { isDone, hasTurned } = await this.files.during(() =>
+        this.executor.perform(step, make),
+      );
+      if (await this.yieldAfter(step, isDone, hasTurned))
         return this.arrange(wanted.layout.active === revealed ? revealed : undefined);
     }
+    if (steps.some(({ type }) => type === 'arrangeColumn')) this.unfinished = undefined;
     if (!revealed && steps.some(({ type }) => type === 'split')) other?.show(true);
     if (steps.length > 0) await this.executor.finish();
     this.settle(steps.length > 0);
+  }
+
+  private beginColumn(number: number): void {
+    const { columns } = (this.unfinished ??= { slots: this.wanted.layout.editors, columns: [] });
+    if (columns.some(({ column }) => column === number)) return;
+    columns.push(...this.executor.readColumns().filter(({ column }) => column === number));
   }
 
   private plan(reveal: boolean): Step[] {
@@ -264,13 +283,19 @@ export class Arranger extends DisposableStore {
     };
     const keysOf = (test: (tab: Tab) => boolean): string[] =>
       [...tabs].filter(test).map(({ key }) => key);
-    const layout = filterLayout(wanted.layout, isKept);
+    const { slots = [], columns: begun = [] } = this.unfinished ?? {};
+    const layout = withSlotsOf(filterLayout(wanted.layout, isKept), { editors: slots });
+    const covered = (number: number): number | undefined =>
+      begun.find(({ column }) => column === number)?.front;
     // The focus may have left a terminal a moment ago, and must not be brought back.
     if (!reveal && tracker.layout.focused && vscode.window.state.focused)
       layout.focused &&= tabs.active?.hasFocus ?? false;
     const editor = {
       layout: this.shown,
-      columns: executor.readColumns(),
+      columns: executor
+        .readColumns()
+        .map((one) => ({ ...one, front: one.front ?? covered(one.column) })),
+      unfinishedColumns: begun.map(({ column }) => column),
       outdated: keysOf(hasOldLook),
       fixed: keysOf(({ kind, pane }) => kind === 'task' || !pane),
       hasDeadTerminals: wanted.isRestored && executor.deadTerminals.hasSuspects,
@@ -282,12 +307,15 @@ export class Arranger extends DisposableStore {
   }
 
   /** Accounts for what changed during a step. Gives true if the rest of the plan no longer holds. */
-  private async yieldAfter(step: Step, isDone: boolean, lastFile: unknown): Promise<boolean> {
+  private async yieldAfter(
+    step: Step,
+    isDone: boolean,
+    hasTurnedToFile: boolean,
+  ): Promise<boolean> {
     const { wanted, seen, shown } = this;
     const isOthers = (key: string): boolean => !tabsChangedBy(step).includes(key);
     const [before, after] = [filterLayout(seen, isOthers), filterLayout(shown, isOthers)];
     const moved = movedTabs(before, after);
-    const hasTurnedToFile = this.files.last !== lastFile;
     this.seen = shown;
     // Steps that close or open terminals in the panel pass the focus on there by themselves.
     const isClicked =
@@ -301,6 +329,7 @@ export class Arranger extends DisposableStore {
     // What a step has failed to do is not tried for ever: the tabs stay where they are.
     if (isDone) wanted.layout = withChanges(wanted.layout, before, after);
     else wanted.accept(shown);
+    if (!isDone) this.unfinished = undefined;
     const isChosen = isDone ? moved.includes(after.active ?? '') : step.type === 'showInPanel';
     if (!(isChosen || isClicked) || this.isAwaitedTaskActive())
       wanted.layout = { ...wanted.layout, front, active, focused };
@@ -313,10 +342,11 @@ export class Arranger extends DisposableStore {
   }
 
   private leaveFileInFront(): void {
-    const { wanted } = this;
-    const editors = wanted.layout.editors.map((slot) =>
-      slot.column === this.files.last?.viewColumn ? { ...slot, front: false } : slot,
-    );
+    const { wanted, unfinished } = this;
+    const uncover = (slot: EditorSlot): EditorSlot =>
+      slot.column === this.files.last?.viewColumn ? { ...slot, front: false } : slot;
+    const editors = wanted.layout.editors.map(uncover);
+    if (unfinished) unfinished.slots = unfinished.slots.map(uncover);
     wanted.layout = { ...wanted.layout, editors, active: wanted.layout.front, focused: false };
     wanted.isChanged = true;
   }

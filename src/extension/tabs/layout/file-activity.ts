@@ -14,8 +14,9 @@ export class FileActivity extends DisposableStore {
   private readonly pause = this.own(new Debounce(PAUSE_MS, () => this.paused.fire()));
 
   readonly onDidPause = this.paused.event;
-  /** The file that the person last turned to. It is a new object each time. */
+  /** The file that the person last turned to. */
   last: { uri: vscode.Uri; viewColumn: number } | undefined;
+  private step: { hasTurned: boolean } | undefined;
 
   /** Opening a file counts only while `isArranging`: keys may follow before tabs have stopped moving. */
   constructor(isArranging: () => boolean) {
@@ -40,6 +41,13 @@ export class FileActivity extends DisposableStore {
     return this.pause.pending;
   }
 
+  /** Runs a step of a plan, and says whether the person turned to a file meanwhile. */
+  async during(perform: () => Promise<boolean>): Promise<{ isDone: boolean; hasTurned: boolean }> {
+    const step = (this.step = { hasTurned: false });
+    const isDone = await perform().finally(() => (this.step = undefined));
+    return { isDone, ...step };
+  }
+
   /** The person has asked for a terminal. */
   end(): void {
     this.pause.cancel();
@@ -52,7 +60,9 @@ export class FileActivity extends DisposableStore {
   }
 
   private notice(uri: vscode.Uri, viewColumn: vscode.ViewColumn): void {
-    this.last = { uri, viewColumn };
+    // The step may yet bring another file forward, which then gets keys that were not meant for it.
+    if (!this.step?.hasTurned) this.last = { uri, viewColumn };
+    if (this.step) this.step.hasTurned = true;
     this.pause.restart();
   }
 }

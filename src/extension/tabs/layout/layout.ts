@@ -34,7 +34,10 @@ export function groupOf<Tab>(layout: Layout<Tab>, tab: Tab | undefined): Tab[] {
   return layout.panel.find((group) => tab !== undefined && group.includes(tab)) ?? [];
 }
 
-export function slotOf<Tab>(layout: Layout<Tab>, tab?: Tab): EditorSlot<Tab> | undefined {
+export function slotOf<Tab>(
+  layout: Pick<Layout<Tab>, 'editors'>,
+  tab?: Tab,
+): EditorSlot<Tab> | undefined {
   return layout.editors.find((slot) => slot.tab === tab);
 }
 
@@ -108,7 +111,7 @@ export function withTabAsIn(layout: Layout, tab: string, model: Layout): Layout 
 }
 
 /** Gives the tabs of the editor area the positions that they have in another layout, if any. */
-export function withSlotsOf(layout: Layout, other: Layout): Layout {
+export function withSlotsOf(layout: Layout, other: Pick<Layout, 'editors'>): Layout {
   return { ...layout, editors: layout.editors.map((slot) => slotOf(other, slot.tab) ?? slot) };
 }
 

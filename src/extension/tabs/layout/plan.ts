@@ -18,6 +18,8 @@ export interface EditorState {
   outdated: string[];
   /** Tabs that cannot be given a new terminal, and so cannot move: tasks, and those without a pane. */
   fixed: string[];
+  /** Columns that an interrupted plan has opened tabs in, and has not put in order. */
+  unfinishedColumns: number[];
   hasDeadTerminals: boolean;
   /** Splitting a tab shows it, and would open a panel that is closed. */
   maySplit: boolean;
@@ -55,7 +57,8 @@ export function planSteps(wanted: Layout, editor: EditorState, reveal = false): 
     .filter(({ tab }) => !fixed.includes(tab) && !isEditing)
     .sort((a, b) => a.column - b.column || a.index - b.index || 0);
   const open = slots.map(({ tab, column }): Step => ({ type: 'openInColumn', tab, column }));
-  const arrange = planColumns(wanted, new Set(slots.map(({ column }) => column)), editor.columns);
+  const changed = new Set([...editor.unfinishedColumns, ...slots.map(({ column }) => column)]);
+  const arrange = isEditing ? [] : planColumns(wanted, changed, editor.columns);
   const panel = planPanel(wanted, editor);
   // The editor closes a group or a panel that loses its last terminal, so closing follows opening.
   const steps: Step[] = editor.hasDeadTerminals

@@ -4,6 +4,7 @@ import { DeadTerminalCloser } from '../restore/dead-terminal-closer';
 import type { ShellTab } from '../shell-tab';
 import type { Tab, TabSet } from '../tab';
 import { editorCaughtUp, untilEditor } from '../wait';
+import type { FileActivity } from './file-activity';
 import { groupOf } from './layout';
 import type { LayoutTracker } from './layout-tracker';
 import { type EditorColumn, type Step, planMoves } from './plan';
@@ -26,6 +27,7 @@ export class StepExecutor extends DisposableStore {
   constructor(
     private readonly tabs: TabSet,
     private readonly tracker: LayoutTracker,
+    private readonly files: FileActivity,
     state: vscode.Memento,
   ) {
     super();
@@ -156,9 +158,9 @@ export class StepExecutor extends DisposableStore {
     return untilEditor(tabs, 'close a terminal', () => closing.every(isClosed));
   }
 
-  /** The editor can only move the active tab of the active group. */
+  /** The editor can only move the active tab of the active group. It stops once the person turns to a file. */
   private async arrangeColumn(column: number, order: (string | null)[]): Promise<boolean> {
-    const { tabs, tracker } = this;
+    const { tabs, tracker, files } = this;
     const current = groupAt(column)?.tabs.map((tab) => tracker.tabAt(tab)?.key ?? null);
     for (const [key, index] of planMoves(current ?? [], order)) {
       const isCurrent = (): boolean => {
@@ -166,9 +168,12 @@ export class StepExecutor extends DisposableStore {
         return activeTab !== undefined && tracker.tabAt(activeTab)?.key === key;
       };
       tabs.forKey(key)?.terminal?.show();
-      if (!(await untilEditor(tabs, 'show the tab to move', isCurrent))) return false;
+      if (!(await untilEditor(tabs, 'show the tab to move', () => isCurrent() || files.isEditing)))
+        return false;
+      if (files.isEditing) break;
       const move = { to: 'position', by: 'tab', value: index + 1 };
       await vscode.commands.executeCommand('moveActiveEditor', move);
+      if (files.isEditing) break;
     }
     return true;
   }
@@ -186,9 +191,14 @@ export class StepExecutor extends DisposableStore {
     } else {
       const index = wanted.group.tabs.indexOf(wanted);
       await activateColumn(column);
+      if (this.files.isEditing) return true;
       await vscode.commands.executeCommand('workbench.action.openEditorAtIndex', index);
     }
-    return untilEditor(this.tabs, 'show a tab', () => find()?.isActive ?? true);
+    return untilEditor(
+      this.tabs,
+      'show a tab',
+      () => (find()?.isActive ?? true) || this.files.isEditing,
+    );
   }
 
   private async activate(tab: Tab | undefined, focus: boolean): Promise<boolean> {
