@@ -157,11 +157,15 @@ const openFile = (choice: ReturnType<typeof chooseFile>) =>
 async function typeInFile() {
   const word = `word${++names}`;
   // What the editor was asked just before the file opened cannot be called back, and can cover it
-  // for a moment. So the first second goes to moving the cursor.
+  // for a moment. So the cursor is only moved, until ten keys in a row have reached the file.
   const choice = chooseFile();
   await eventually(() => openFile(choice));
-  for (let key = 0; key < 10; key++)
+  const file = window.page.locator(`.monaco-editor.focused[data-uri$="${choice.path}"]`);
+  for (let [key, reached] = [0, 0]; reached < 10; key++) {
+    expect(key, 'The file does not get the focus back').toBeLessThan(100);
     await window.page.keyboard.press(key % 2 ? 'Home' : 'End', { delay: 100 });
+    reached = (await file.count()) > 0 ? reached + 1 : 0;
+  }
   await window.page.keyboard.type(word, { delay: 100 });
   const text = () => window.api((vscode) => vscode.window.activeTextEditor?.document.getText());
   await expect.poll(text).toContain(word);
@@ -300,6 +304,7 @@ test(
       taken.push(name);
       const id = oneOf(shown);
       const before = await window.layout();
+      if (step % 50 === 0) console.log(`Step ${step}`);
       try {
         await MOVES[name]!.run(id);
       } catch (error) {
