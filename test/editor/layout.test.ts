@@ -123,6 +123,17 @@ test('terminals in the editor area keep their places among files, and the focus'
   expect(await window.ask('echo $$')).toBe(String(focused.pid));
 });
 
+test('the terminal that has the focus stays the active one when another tab is replaced', async () => {
+  await open('replaced');
+  await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ focus: 'editor' });
+  await open('typed in');
+  await window.command('everpane.changeColor', 'replaced', 'terminal.ansiRed');
+  await layout().toMatchObject({ editors: [['replaced Red*']], focus: 'panel' });
+  const active = () => window.api((vscode) => vscode.window.activeTerminal?.name);
+  await expect.poll(active).toBe('typed in');
+});
+
 test('just after a reload, a paste arrives, and a scrolled screen and a new terminal stay', async () => {
   await open('cat');
   await window.run('seq 300; cat > pasted');

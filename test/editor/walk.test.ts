@@ -242,9 +242,11 @@ const MOVES: Record<string, Move> = {
       const withoutColours = (value: unknown) =>
         JSON.stringify(value, null, 1).replace(/ (Red|Green|Blue)/g, '');
       await settled();
+      // The editor makes the panel's terminal the active one again only by giving it the focus.
+      const ignored = before.focus ? {} : { active: undefined };
       await expect
-        .poll(async () => withoutColours(await observe()))
-        .toEqual(withoutColours(before));
+        .poll(async () => withoutColours({ ...(await observe()), ...ignored }))
+        .toEqual(withoutColours({ ...before, ...ignored }));
     },
   },
   focus: { weight: 2, run: focus },

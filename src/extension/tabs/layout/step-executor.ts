@@ -207,6 +207,10 @@ export class StepExecutor extends DisposableStore {
     // Each split becomes its group's active terminal as it opens.
     const group = groupOf(this.tracker.layout, tab);
     if (group.length > 1) await this.opener.untilOpen(group);
+    // A new tab in the editor area becomes the active terminal even while the panel's has the focus.
+    // Only gaining the focus undoes that (terminalService.ts, `_evaluateActiveInstance`).
+    if (focus && tab.hasFocus && tabs.active !== tab)
+      await vscode.commands.executeCommand('workbench.action.focusStatusBar');
     tab.terminal.show(!focus);
     if (!focus) return true;
     await this.untilStarted([tab]);
