@@ -289,7 +289,9 @@ test('with another default profile, a reload gives the same tabs with the task i
   await window.set('terminal.integrated.defaultProfile.linux', 'bash');
   await window.set('task.allowAutomaticTasks', 'off');
   await editor.closePanes();
-  await window.command('workbench.action.terminal.killAll');
+  // Kill All Terminals would wait for the exit of each, also of one that is exiting already.
+  await window.api((vscode) => vscode.window.terminals.forEach((one) => one.dispose()));
+  await expect.poll(() => window.terminals()).toEqual([]);
   for (const name of ['one', 'two']) await window.newTerminal('everpane.newTerminal', { name });
   await runTask('converted');
   await window.waitFor('options in sub');

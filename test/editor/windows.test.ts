@@ -120,7 +120,8 @@ describe('different workspaces', () => {
 
   test('restarted together, each gets exactly its own', async () => {
     // If the editor had stored the other window's open panel in time, it asked for a terminal in this one.
-    const asked = (await first.terminals()).filter((name) => name !== 'freed');
+    const freed = await first.terminals();
+    const asked = freed.filter((name) => name !== 'freed');
     expect([[], ['bash']]).toContainEqual(asked);
     await editor.killServer();
     for (const { page } of [first, second]) await page.goto('about:blank');
@@ -128,7 +129,7 @@ describe('different workspaces', () => {
     await first.load(editor.path('other/project'));
     await second.load(null);
     await expect.poll(() => first.terminals()).toEqual(['namesake']);
-    await expect.poll(() => second.terminals()).toEqual(['kept', ...asked, 'freed']);
+    await expect.poll(() => second.terminals()).toEqual(['kept', ...freed]);
     expect(await editor.panes()).toHaveLength(5 + asked.length);
   });
 });

@@ -141,8 +141,8 @@ export class EditorWindow {
   terminals(): Promise<string[]> {
     return this.api((vscode) =>
       vscode.window.terminals
-        .map(({ name }) => name)
-        .filter((name) => name !== 'Everpane environment'),
+        .filter(({ creationOptions }) => creationOptions.name !== 'Everpane environment')
+        .map(({ name }) => name),
     );
   }
 
