@@ -66,6 +66,7 @@ export class PaneWriter {
     signal?: AbortSignal,
   ): Promise<void> {
     let screen: Buffer;
+    const stored = this.segments.map((segment) => ({ ...segment }));
     // A resize can pull stored lines back onto the screen. Their replacements go in a new file, so
     // that the last completed save stays readable until this one is complete.
     this.segments = this.segments.map((segment) =>
@@ -81,7 +82,7 @@ export class PaneWriter {
       await replaceFile(join(this.directory, SCREEN_FILE), screen);
     } catch (error) {
       // Each further attempt would otherwise take more of a disk that is already full.
-      await Promise.allSettled(this.segments.map((now) => this.undo(now, before, saved.first)));
+      await Promise.allSettled(this.segments.map((now) => this.undo(now, stored, saved.first)));
       const kept = before.filter((segment) => holdsLines(segment, saved.first));
       // The true length of each file is now unknown.
       this.resume(kept.map(sealed), saved.from);
@@ -163,8 +164,9 @@ export class PaneWriter {
     return segment;
   }
 
-  private async undo({ number, bytes }: Segment, before: Segment[], first: number): Promise<void> {
-    const was = before.find((segment) => segment.number === number);
+  /** Takes a file back to how it was `stored`. One whose lines the pane has all dropped is deleted. */
+  private async undo({ number, bytes }: Segment, stored: Segment[], first: number): Promise<void> {
+    const was = stored.find((segment) => segment.number === number);
     if (!was || !holdsLines(was, first)) await rm(this.pathOf(number), REMOVAL);
     else if (was.bytes < bytes) await truncate(this.pathOf(number), was.bytes);
   }

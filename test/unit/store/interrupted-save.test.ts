@@ -1,5 +1,5 @@
 /** Copies a pane's directory at every moment of a save at which a crash could leave it. */
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -43,10 +43,14 @@ function scratch() {
   return directory;
 }
 
-function paneAt(directory: string, hooks = {}) {
+function paneAt(
+  directory: string,
+  hooks = {},
+  saved = (_, error) => expect(error).toBeUndefined(),
+) {
   const warnings: string[] = [];
   const log = { warn: (key) => warnings.push(key) };
-  const host = { log, persist: true, saved: (_, error) => expect(error).toBeUndefined() };
+  const host = { log, persist: true, saved };
   const pane = {
     warnings,
     terminal: createTerminal({ size: { cols: 80, rows: 24 }, history: HISTORY }, SILENT),
@@ -142,6 +146,28 @@ test('after a crash, the lines that the keeper lacks are read, and saving goes o
     expect(textOf(last.terminal)).toBe(textOf(next.terminal));
     expect([...next.warnings, ...last.warnings]).toEqual([]);
   }
+});
+
+test('a save that fails after a resize keeps the file whose lines have gone back onto the screen', async () => {
+  const directory = scratch();
+  const first = paneAt(directory);
+  first.print('old', 1000);
+  await first.save();
+  // Each backend begins a file of its own.
+  const errors = [];
+  const pane = paneAt(directory, {}, (_, error) => error && errors.push(error.code));
+  pane.restore();
+  pane.print('more', 10);
+  await pane.save();
+  const stored = textOf(pane.terminal);
+  CHANGES['lines pulled back onto the screen and overwritten'](pane);
+  mkdirSync(join(directory, 'screen.new'));
+  await pane.save();
+  pane.saver.stopSaving();
+  expect(errors).toEqual(['EISDIR']);
+  const next = paneAt(directory);
+  expect(next.restore()).toBe(stored);
+  expect(next.warnings).toEqual([]);
 });
 
 test('nothing is written until the source has let it be', async () => {
