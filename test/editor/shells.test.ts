@@ -15,8 +15,13 @@ withEditor(
   (_, started) => (window = started),
 );
 
-test("Run Recent Command has the pane's commands and the shell's history", async () => {
+test("Run Recent Command has the pane's commands and the shell's history", async ({ skip }) => {
   await window.newTerminal();
+  const commands = await window.api((vscode) => vscode.commands.getCommands(true));
+  skip(
+    !commands.includes('quickInput.accept'),
+    'this editor keeps its own list, which alone can take Alt+Enter',
+  );
   await window.run('echo just now');
   await window.waitFor(/^just now/m);
   await window.api(
