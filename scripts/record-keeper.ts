@@ -1,8 +1,8 @@
 /**
- * `tsx scripts/record-keeper.ts VERSION` records what a release's keeper answers to every request, in
- * test/fixtures/VERSION/keeper.json. Every later keeper must answer the same.
+ * Records what this version's keeper answers to every request, in test/fixtures/VERSION/keeper.json.
+ * Every later keeper must answer the same. Run it once, after `scripts/record-fixtures.ts`.
  */
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROOF } from '../test/support/exchange';
 import {
@@ -13,8 +13,7 @@ import {
   SOCKET_PATH,
   frame,
 } from '../test/support/keeper-exchange';
-import { RELEASES, releaseFolder } from './releases';
-import { Missing, main, root } from './tools/programs';
+import { main, root } from './tools/programs';
 
 /** A step's name, what is done, and how many messages the keeper sends in return. */
 type Plan = [name: string, action: Partial<KeeperStep>, messages: number];
@@ -81,15 +80,16 @@ function conversation(): Plan[] {
     ['spawn again', ask('spawn', { run: 8, ...launch }), 4],
     ['end', ask('end', { run: 8 }), 2],
     ['the keeper is told to end', { event: 'SIGTERM' }, 1],
+    // No backend ends after this, so the file is never written.
+    ['keep an endpoint', ask('keepEndpoint', { path: '/nonexistent/endpoint', content: '' }), 1],
     ['stop', ask('stop'), 1],
     ['exit', ask('exit'), 0],
   ];
 }
 
 main(async () => {
-  const version = process.argv[2] ?? '';
-  if (!RELEASES[version]) throw new Missing('Give a version that scripts/releases.ts lists.');
-  const exchange = new KeeperExchange(join(releaseFolder(version), 'dist'));
+  const { version } = JSON.parse(readFileSync(join(root, 'dist/build.json'), 'utf8'));
+  const exchange = new KeeperExchange(join(root, 'dist'));
   try {
     const steps: KeeperStep[] = [];
     for (const [name, action, messages] of conversation())

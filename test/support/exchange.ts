@@ -28,7 +28,7 @@ const NEUTRAL = {
   proof: PROOF,
   challenge: 'challenge',
   foreground: 'cat',
-  ...{ createdAt: 1, endedAt: 1, startedAt: 1, lastOutputAt: 1, at: 1, message: 'text' },
+  ...{ createdAt: 1, endedAt: 1, startedAt: 1, lastOutputAt: 1, at: 1, clock: 1, message: 'text' },
 };
 
 function neutral(value: unknown) {
