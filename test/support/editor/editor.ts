@@ -160,7 +160,7 @@ export class Editor {
     await this.hosts.killAll();
     await this.stopBackend();
     const names = readdirSync(this.folder).filter((name) => !IN_USE.includes(name));
-    for (const name of [...names, 'server/data/User'])
+    for (const name of [...names, 'server/data/User', 'server/data/Machine'])
       rmSync(this.path(name), { recursive: true, force: true, maxRetries: 5 });
   }
 
