@@ -52,6 +52,8 @@ export const attachOptionsSchema = v.object({
   inputSentAt: needs('once', v.optional(v.number())),
   /** While it holds the lease, it is sent programs' requests to read the clipboard (OSC 52), as output. */
   readsClipboard: ignorable(v.optional(v.boolean())),
+  /** During a flood, most skips bring only the screen. The history follows within a second. */
+  previews: ignorable(v.optional(v.boolean())),
   /** What `sessionVariables` gives from when this attachment holds the lease. It is never stored on disk. */
   session: ignorable(v.optional(sessionSchema)),
   /** The first snapshot leaves out the history before this line, which the client already has. */

@@ -64,6 +64,7 @@ async function showPane(pane: Pane, options: ShowOptions): Promise<ShowResult> {
     mayLease: drives,
     claim: drives,
     readsClipboard: drives,
+    previews: true,
   });
   const result: ShowResult = { ending: { type: 'detach' }, stalled: false };
   let present = true;

@@ -166,7 +166,7 @@ export class TabLink {
       onDidPressEnter: this.enterPressed.event,
       paneId: () => this.paneId,
       attachOptions: () => ({
-        ...{ mayType: true, mayLease: true, defer: true },
+        ...{ mayType: true, mayLease: true, defer: true, previews: true },
         ...this.source.attach,
         ...this.describe(screen),
       }),

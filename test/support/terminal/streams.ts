@@ -114,7 +114,11 @@ export const anything = weighted(
 function sensible(pieces) {
   let onAlternate = false;
   let saved = false;
+  let afterPrompt = false;
   return pieces.flatMap((piece) => {
+    // A command that begins with a space is secret, and so is the title that a shell gives it.
+    if (/^\x1b\]633;[ABD]/.test(piece)) afterPrompt = piece.includes('633;B');
+    if (afterPrompt && /^\x1b\][02];/.test(piece)) return [];
     // Input modes and a hidden cursor that a command leaves are not restored, which has tests of its own.
     if (/^\x1b\]633;[ABD]/.test(piece))
       return [['?1000;1004;2031l', '=0u', '?25h'].map(csi).join(''), piece];

@@ -112,7 +112,9 @@ describe('for any stream', FUZZ_OPTIONS, () => {
         expect(stored.length).toBe(live.length);
         const differing = live.flatMap((line, at) => (stored[at] === line ? [] : [at]));
         expect(differing.map((at) => stored[at])).toEqual(differing.map((at) => `${live[at]} `));
-        expect(differing.length).toBeLessThanOrEqual(emptied);
+        // So is what is left of a wide character that has been half overwritten, if that has a style.
+        const wide = pieces.join('').match(/[^\0-\u10ff]/gu)?.length ?? 0;
+        expect(differing.length).toBeLessThanOrEqual(emptied + wide);
       }),
       80,
     );

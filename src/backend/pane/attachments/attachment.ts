@@ -30,6 +30,7 @@ export class Attachment implements FeedReader {
   readonly exclusive: boolean;
   readonly complete: boolean;
   readonly wantsPosition: boolean;
+  readonly previews: boolean;
   readonly session: SessionVariables | undefined;
   /** Nothing until its terminal has a real size. */
   size: Size | undefined;
@@ -57,6 +58,7 @@ export class Attachment implements FeedReader {
     ({ exclusive: this.exclusive, complete: this.complete } = options);
     ({ fromLine: this.fromLine, session: this.session } = options);
     this.readsClipboard = options.mayType && options.readsClipboard === true;
+    this.previews = options.previews === true && !options.complete;
     this.wantsPosition = options.inputStream !== undefined;
     this.feed = new OutputFeed(terminal, this, sink);
   }

@@ -22,8 +22,8 @@ const FLOOD_MS = 1000;
 const PAUSE_MS = 10;
 
 /**
- * While a flood goes on, the client gets the screen at least this often, and the history only at the
- * longer interval. Drawing history that is about to scroll away would take a core from the flood.
+ * While a flood goes on, the client gets the screen at least this often. One that takes previews gets
+ * the history only at the longer interval, since drawing that would take a core from the flood.
  */
 const REFRESH_MS = { screen: 100, history: 1000 };
 
@@ -48,6 +48,8 @@ export interface FeedReader {
   readonly lines: number;
   /** It reads every line, so `lines` does not limit it. */
   readonly complete: boolean;
+  /** During a flood it would rather have the screen alone, and the history later. */
+  readonly previews: boolean;
   /** It may attach again after a break, and so is told how far the output has scrolled. */
   readonly wantsPosition: boolean;
 }
@@ -202,6 +204,7 @@ export class OutputFeed {
   /** Sends only the screen, if the flood goes on. Says whether it did. */
   private preview(skippedFrom: StreamPoint): boolean {
     const now = performance.now();
+    if (!this.reader.previews) return false;
     const goesOn = !this.last && now - this.lastDropped < REFRESH_MS.screen;
     if (!goesOn || now - this.behindSince > REFRESH_MS.history) return false;
     const preview = this.terminal.preview(skippedFrom.position);
