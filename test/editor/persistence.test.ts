@@ -62,7 +62,12 @@ test('killing the extension host twice leaves exactly the same live tabs', async
     .poll(async () => (await editor.panes()).map((pane) => pane.clients))
     .toEqual([1, 1, 1]);
   await expect.poll(() => window.terminals()).toEqual(NAMES);
-  await window.api((vscode) => Promise.all(vscode.window.terminals.map((one) => one.processId)));
+  // The last host's hidden terminal never gets a process, if that host was killed as it asked for it.
+  await window.api((vscode) =>
+    Promise.all(
+      vscode.window.terminals.map((one) => 'pty' in one.creationOptions && one.processId),
+    ),
+  );
   await window.killHost();
   await expectTheSameShells();
 });
