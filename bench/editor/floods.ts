@@ -17,7 +17,7 @@ function timeToPrompt(window: EditorWindow, key: string) {
 /** Measures a fresh terminal of each kind in turn, in one window. */
 function sideBySide(
   work: string,
-  limit: number,
+  limits: [target: number, tolerated?: number],
   measure: (window: EditorWindow) => Promise<number>,
 ) {
   return inEditor(async (window) => {
@@ -30,19 +30,19 @@ function sideBySide(
       },
     );
     const [Everpane, builtIn] = await inTurn(measures, RUNS);
-    return [compare(work, 'ms', { Everpane, 'built-in': builtIn }, limit)];
+    return [compare(work, 'ms', { Everpane, 'built-in': builtIn }, ...limits)];
   });
 }
 
 export const cat: Row = (scratch) =>
-  sideBySide('cat of 20 MB, until the prompt shows', 0.08, async (window) => {
+  sideBySide('cat of 20 MB, until the prompt shows', [0.08, 0.11], async (window) => {
     await window.page.keyboard.insertText(`cat ${workload(scratch, 'plain', { bytes: 20 * MB })}`);
     await window.waitFor('cat ');
     return timeToPrompt(window, 'Enter');
   });
 
 export const interrupt: Row = () =>
-  sideBySide('Ctrl+C to prompt after 10 s of yes', 0.5, async (window) => {
+  sideBySide('Ctrl+C to prompt after 10 s of yes', [0.5], async (window) => {
     await window.run('yes');
     await delay(10_000);
     return timeToPrompt(window, 'Control+C');

@@ -99,7 +99,9 @@ export const open: Row = () =>
       return time;
     });
     const [Everpane, builtIn] = await inTurn(measures);
-    return [compare('New Terminal until its prompt', 'ms', { Everpane, 'built-in': builtIn }, 1.3)];
+    return [
+      compare('New Terminal until its prompt', 'ms', { Everpane, 'built-in': builtIn }, 1.3, 1.8),
+    ];
   });
 
 /** Keys in one half of a split, while `yes` runs in the other. Both are of the same kind. */

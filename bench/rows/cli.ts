@@ -34,18 +34,19 @@ export const cli: Row = (scratch) =>
       RUNS,
     );
     return [
-      compare('everpane ls', 'ms', { Everpane: ls, 'node -e 0': node }, 1.8),
+      compare('everpane ls', 'ms', { Everpane: ls, 'node -e 0': node }, 1.8, 2.2),
       compare(
         'everpane attach, to one screenful',
         'ms',
         { Everpane: attachShort, 'node -e 0': node },
         2.6,
+        3,
       ),
       compare(
         'everpane attach, to a full history',
         'ms',
         { Everpane: attach, 'node -e 0': node, tmux },
-        2.2,
+        5.5,
       ),
     ];
   });

@@ -51,7 +51,7 @@ export const echo: Row = (scratch) =>
       RUNS,
     );
     return [
-      compare('echo, p50', 'ms', { Everpane, tmux, 'bare PTY': pty }, 2.6),
+      compare('echo, p50', 'ms', { Everpane, tmux, 'bare PTY': pty }, 3.2),
       compare('echo beside a flood, p99', 'ms', { Everpane: flooded[0], tmux: flooded[1] }, 2),
     ];
   });

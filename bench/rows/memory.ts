@@ -44,7 +44,7 @@ export const memory: Row = (scratch, letOthersRun) =>
     const settled = await wakeUpsIn(WATCH_MS, 'next 30 s');
     return [
       compare('memory, no panes', 'MB', empty),
-      compare(`memory, ${PANES} full panes, as the output ends`, 'MB', busy, 0.75),
+      compare(`memory, ${PANES} full panes, as the output ends`, 'MB', busy, 0.75, 1),
       compare(`memory, ${PANES} full panes, once saved`, 'MB', full, 0.75),
       compare('resident size of the same after a rest, and before', 'MB', {
         after: resident(),

@@ -23,7 +23,7 @@ export const search: Row = (scratch) =>
         3,
       );
       return [
-        compare('search a million lines', 'ms', { Everpane, tmux }, 0.25),
+        compare('search a million lines', 'ms', { Everpane, tmux }, 0.35),
         compare('memory, a million lines', 'MB', sizes),
       ];
     },

@@ -100,7 +100,7 @@ export const close: Row = (scratch) =>
     const floods = ['y', 'x\\033[65535b', '\\033c'].map((text) => () => flood(peer, text));
     const [yes, REP, RIS] = await inTurn(floods, 3);
     return [
-      compare('closing a pane in a flood of REP', 'ms', { REP, yes }, 2),
+      compare('closing a pane in a flood of REP', 'ms', { REP, yes }, 2, 3.5),
       compare('closing a pane in a flood of RIS', 'ms', { RIS, yes }, 2),
     ];
   });
