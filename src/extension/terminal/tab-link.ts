@@ -80,7 +80,7 @@ export class TabLink {
     const screen: TerminalScreen = new TerminalScreen(
       window,
       {
-        write: (text) => this.written.fire(text),
+        write: (text) => void this.written.fire(text),
         input: (data) => this.receiveInOrder(data),
         changed: () => this.report(),
         drawn: () => this.standby ?? this.requestLease(),
