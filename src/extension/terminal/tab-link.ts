@@ -35,7 +35,7 @@ export class TabLink {
   private guard: InputGuard | undefined;
   private starting: Promise<string> | undefined;
   private wantsLease = false;
-  /** Input that waits for a dropped file's path, which came before it, to be checked. */
+  /** Input that waits for a check, of itself or of what came before it. */
   private queuedInput: Promise<void> | undefined;
   /** Set by `handOver`. */
   private successor: { link: TabLink; oldScreen: TerminalScreen | undefined } | undefined;
@@ -214,8 +214,12 @@ export class TabLink {
     const isDoubtful = this.guard?.admits(input, context) === false;
     // A job that does not have pastes marked could be getting one, which must stay as it is.
     const isDropped = mayNeedQuoting(text) && (bracketsPastes || !pane?.busy);
-    if (!isDoubtful && !isDropped && !this.queuedInput) return this.screenInput(input);
+    // The program that Enter starts may ask at once whether it can show images.
+    const asksFirst = screen?.mayHaveImageAddon && text.includes('\r');
+    if (!isDoubtful && !isDropped && !asksFirst && !this.queuedInput)
+      return this.screenInput(input);
     const queued = Promise.resolve(this.queuedInput).then(async () => {
+      if (asksFirst) await screen.sizes.askAppearance();
       if (isDoubtful) await this.typeIfPasted(text);
       else if (!isDropped) this.screenInput(input);
       else

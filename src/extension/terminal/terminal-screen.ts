@@ -26,8 +26,11 @@ const MODE_SWITCH = /\x1b(?:\[\?([\d;]*)([hl])|c)/g;
 
 const LINE_FEED = 0x0a;
 
-/** The editor loads its image add-on some time after drawing a terminal, and no event says when. */
-const IMAGE_ADDON_MS = [500, 3000];
+/**
+ * The editor loads its image add-on some time after drawing a terminal, and no event says when. The
+ * terminal is asked after each of these pauses. Without the GPU the add-on never comes.
+ */
+const IMAGE_ADDON_PAUSES_MS = [500, 1000, 2000, 4000, 8000, 16_000];
 
 /** A terminal that has the focus gets its first screen sooner than this, unless the backend is away. */
 const FIRST_SCREEN_MS = 5000;
@@ -53,6 +56,8 @@ export class TerminalScreen extends DisposableStore {
   private readonly firstScreen = new Promise<void>((resolve) => (this.firstScreenShown = resolve));
   private inReplay = false;
   private holdsLease = false;
+  /** How many runs of `awaitImageAddon` have not ended. */
+  private imageAddonWaits = 0;
   /** What the snapshot that is arriving was made for. */
   private snapshotSize: Size | undefined;
   /** The repaint that is arriving, with the bytes of it that are still to come. */
@@ -92,12 +97,12 @@ export class TerminalScreen extends DisposableStore {
     listener.write(USE_SGR_MOUSE);
     const drawn = (): void => {
       listener.drawn();
-      this.awaitImageAddon();
+      void this.awaitImageAddon();
     };
     this.sizes = this.own(new SizeTracker(this.terminal, { ...listener, drawn }, initialSize));
     this.on([window.onDidChangeAppearance], () => {
       void this.sizes.askAppearance();
-      this.awaitImageAddon();
+      void this.awaitImageAddon();
     });
     this.on([window.onDidChangeLayout], () => this.isDrawn || this.sizes.check());
     this.on([window.onDidMoveFocus], () => this.resumeReports());
@@ -111,6 +116,11 @@ export class TerminalScreen extends DisposableStore {
   /** It has the focus, and would say so if it lost it. */
   get isSurelyFocused(): boolean {
     return this.hasFocus && this.terminal.reportsFocus;
+  }
+
+  /** The settings ask for images, and the terminal may have learnt to show them since it was asked. */
+  get mayHaveImageAddon(): boolean {
+    return this.imageAddonWaits > 0 && !this.sizes.appearance?.abilities?.sixelColors;
   }
 
   /** Asks the terminal about itself, and calls back once `isDrawn` is up to date. */
@@ -214,12 +224,15 @@ export class TerminalScreen extends DisposableStore {
       this.sizes.whenSettled(() => this.listener.garbled());
   }
 
-  private awaitImageAddon(): void {
+  private async awaitImageAddon(): Promise<void> {
     if (!this.window.showsImages) return;
-    for (const ms of IMAGE_ADDON_MS) {
-      const waiting = delay(ms, undefined, { signal: this.signal });
-      waiting.then(() => this.sizes.askAppearance()).catch(() => {});
+    this.imageAddonWaits++;
+    for (const ms of IMAGE_ADDON_PAUSES_MS) {
+      await delay(ms, undefined, { ref: false });
+      if (this.signal.aborted || !this.mayHaveImageAddon) break;
+      await this.sizes.askAppearance();
     }
+    this.imageAddonWaits--;
   }
 
   private setFocus(focused: boolean): void {
