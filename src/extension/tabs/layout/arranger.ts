@@ -25,7 +25,7 @@ import {
   withTabAsIn,
 } from './layout';
 import { LayoutTracker } from './layout-tracker';
-import { type EditorColumn, type Step, planSteps, tabsChangedBy } from './plan';
+import { type Step, planSteps, tabsChangedBy } from './plan';
 import { StepExecutor } from './step-executor';
 import { WantedLayout } from './wanted-layout';
 
@@ -38,8 +38,8 @@ const NEW_TERMINAL_MS = 20_000;
 /** A tab opens in front, and beside whatever was there. This is how its column was to end up. */
 interface UnfinishedColumns {
   slots: EditorSlot[];
-  /** As they were before the first tab covered anything. */
-  columns: EditorColumn[];
+  /** By column: which of its other editors it showed, if any, before the first tab covered that. */
+  covered: Map<number, number | undefined>;
 }
 
 /**
@@ -267,9 +267,10 @@ export class Arranger extends DisposableStore {
   }
 
   private beginColumn(number: number): void {
-    const { columns } = (this.unfinished ??= { slots: this.wanted.layout.editors, columns: [] });
-    if (columns.some(({ column }) => column === number)) return;
-    columns.push(...this.executor.readColumns().filter(({ column }) => column === number));
+    this.unfinished ??= { slots: this.wanted.layout.editors, covered: new Map() };
+    const { covered } = this.unfinished;
+    if (!covered.has(number))
+      covered.set(number, this.executor.readColumns().find((one) => one.column === number)?.front);
   }
 
   private plan(reveal: boolean): Step[] {
@@ -283,10 +284,8 @@ export class Arranger extends DisposableStore {
     };
     const keysOf = (test: (tab: Tab) => boolean): string[] =>
       [...tabs].filter(test).map(({ key }) => key);
-    const { slots = [], columns: begun = [] } = this.unfinished ?? {};
+    const { slots = [], covered } = this.unfinished ?? {};
     const layout = withSlotsOf(filterLayout(wanted.layout, isKept), { editors: slots });
-    const covered = (number: number): number | undefined =>
-      begun.find(({ column }) => column === number)?.front;
     // The focus may have left a terminal a moment ago, and must not be brought back.
     if (!reveal && tracker.layout.focused && vscode.window.state.focused)
       layout.focused &&= tabs.active?.hasFocus ?? false;
@@ -294,8 +293,8 @@ export class Arranger extends DisposableStore {
       layout: this.shown,
       columns: executor
         .readColumns()
-        .map((one) => ({ ...one, front: one.front ?? covered(one.column) })),
-      unfinishedColumns: begun.map(({ column }) => column),
+        .map((one) => ({ ...one, front: one.front ?? covered?.get(one.column) })),
+      unfinishedColumns: [...(covered?.keys() ?? [])],
       outdated: keysOf(hasOldLook),
       fixed: keysOf(({ kind, pane }) => kind === 'task' || !pane),
       hasDeadTerminals: wanted.isRestored && executor.deadTerminals.hasSuspects,
