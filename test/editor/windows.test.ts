@@ -151,16 +151,20 @@ describe('one window', () => {
   });
 
   test('keeps its tabs when a second folder makes it another workspace', async () => {
-    await first.connect(() =>
-      first.api(
-        (vscode, path) =>
-          void vscode.workspace.updateWorkspaceFolders(1, 0, { uri: vscode.Uri.file(path) }),
-        editor.workspace,
-      ),
-    );
+    const ours = async () => (await first.terminals()).filter((name) => name !== 'bash');
+    // code-server first sees the new workspace without folders. If they arrive late, it takes that for
+    // a change of the first folder, and reloads the old address instead (relauncher.contribution.ts).
+    for (let tries = 1; !(await first.api(({ workspace }) => workspace.workspaceFile)); tries++) {
+      expect(tries, 'The editor does not enter the new workspace').toBeLessThan(6);
+      await first.connect(() =>
+        first.api(
+          (vscode, path) =>
+            void vscode.workspace.updateWorkspaceFolders(1, 0, { uri: vscode.Uri.file(path) }),
+          editor.workspace,
+        ),
+      );
+      await expect.poll(ours).toEqual(['namesake', 'later']);
+    }
     expect(await first.api((vscode) => vscode.workspace.workspaceFile?.path)).toContain('Untitled');
-    await expect
-      .poll(async () => (await first.terminals()).filter((name) => name !== 'bash'))
-      .toEqual(['namesake', 'later']);
   });
 });
