@@ -63,17 +63,19 @@ export class EditorWindow {
 
   /** Runs a command by its title, as a person does. */
   async palette(title: string): Promise<void> {
+    // It opens filtered. Filtering it later could give the row that is being clicked another command.
     await this.api(
-      (vscode) => void vscode.commands.executeCommand('workbench.action.showCommands'),
+      (vscode, text) => void vscode.commands.executeCommand('workbench.action.quickOpen', text),
+      `>${title}`,
     );
-    await this.page.locator('.quick-input-box input').fill(`>${title}`);
     await this.pick(title);
   }
 
   /** Clicks the row of the open quick pick that has this text. */
   async pick(text: string): Promise<void> {
+    // A closed quick pick keeps its rows, and the next one uses them again for other items.
     await this.page
-      .locator('.quick-input-list .monaco-list-row', { hasText: text })
+      .locator('.quick-input-list .monaco-list-row:visible', { hasText: text })
       .first()
       .click();
   }
@@ -106,25 +108,31 @@ export class EditorWindow {
   /** The same, for a terminal that something else opens. */
   async expectTerminal(cause: () => Promise<unknown>): Promise<PaneInfo> {
     const before = (await eventually(() => this.editor.panes())).map(({ id }) => id);
-    await cause();
+    await this.focusesNewTerminal(cause);
     const pane = await eventually(async () => {
       const made = (await this.editor.panes()).find(({ id }) => !before.includes(id));
       assert.ok(made && made.clients > 0, 'No new pane is attached');
       return made;
     });
-    await this.page.locator('.xterm.focus').waitFor();
     await this.waitFor(/[$%#>]$/m);
     return pane;
   }
 
   /** Opens a built-in terminal with bash, and waits for its prompt. */
   async builtInTerminal(): Promise<void> {
-    await this.api(async (vscode) => {
-      const terminal = vscode.window.createTerminal({ shellPath: 'bash', isTransient: true });
-      terminal.show();
-      await terminal.processId;
-    });
+    await this.focusesNewTerminal(() =>
+      this.api(async (vscode) => {
+        const terminal = vscode.window.createTerminal({ shellPath: 'bash', isTransient: true });
+        terminal.show();
+        await terminal.processId;
+      }),
+    );
     await this.waitFor(/^\$$/);
+  }
+
+  /** Waits until a terminal on screen has the focus. One can be drawn before it gets that. */
+  async untilFocused(): Promise<void> {
+    await this.page.locator('.xterm.focus:visible').first().waitFor();
   }
 
   /** Gives a pane's tab the focus, and waits until the pane is drawn there. */
@@ -133,7 +141,7 @@ export class EditorWindow {
     await eventually(async () => {
       const screen = await this.editor.backend((client) => client.pane(paneId).screen());
       assert.equal((await this.text()).replace(/\s/g, ''), screen.replace(/\s/g, ''));
-      assert.equal(await this.page.locator('.xterm.focus').count(), 1, 'It has no focus');
+      assert.equal(await this.page.locator('.xterm.focus:visible').count(), 1, 'It has no focus');
     });
   }
 
@@ -243,6 +251,7 @@ export class EditorWindow {
   /** Runs a command in a POSIX shell, and gives its output, which has to fit on the screen. */
   async ask(command: string): Promise<string> {
     const marker = ++lastMarker;
+    await this.untilFocused();
     await this.run(`printf '<%s\\n' ${marker}; ${command}; printf '%s>\\n' ${marker}`);
     const [, output] = await this.waitFor(new RegExp(`^<${marker}\\n([^]*?)\\n?${marker}>$`, 'm'));
     return output!;
@@ -277,5 +286,14 @@ export class EditorWindow {
       async (vscode) =>
         void (await vscode.extensions.getExtension('everpane.everpane')?.activate()),
     );
+  }
+
+  /** Until a new terminal has the focus, an earlier one has it, and shows a prompt just like its own. */
+  private async focusesNewTerminal(cause: () => Promise<unknown>): Promise<void> {
+    await this.page
+      .locator('.xterm')
+      .evaluateAll((all) => all.forEach((element) => element.setAttribute('data-earlier', '')));
+    await cause();
+    await this.page.locator('.xterm.focus:not([data-earlier])').waitFor();
   }
 }
