@@ -102,6 +102,7 @@ test('terminals in the editor area keep their places among files, and the focus'
   await openFile('b.txt', 2);
   const between = await window.newTerminal();
   await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ focus: 'editor' });
   await openFile('c.txt', 2);
   await openFile('a.txt', 1);
   const focused = await window.newTerminal();
@@ -315,6 +316,7 @@ test('closed panes are reopened, the newest first, in their places and with thei
   await openFile('a.txt', 1);
   await open('edited');
   await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ focus: 'editor' });
   await openFile('b.txt', 1);
   await open('last');
   await window.command('everpane.attach', 'right');

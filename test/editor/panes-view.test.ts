@@ -60,7 +60,7 @@ test("the view and the picker list every pane with its state, this workspace's f
 test('a pane that nobody looks at gets a badge and a notification, until it is shown', async () => {
   await start('agent', 'echo "May I?"; everpane notify "Needs your answer"; exec cat');
   await expect.poll(() => window.notifications()).toEqual(['agent: Needs your answer']);
-  expect(await badge()).toBe('1');
+  await expect.poll(badge).toBe('1');
   await window.screenshot('panes-view-light');
   await window.click('Show');
   await expect.poll(marked).toEqual([]);
@@ -81,7 +81,7 @@ test('what happens while the editor is closed gives one summary, and each pane i
     ]);
   await window.click('Show');
   await expect.poll(listed).toContain('build / · exited (2) · sh');
-  expect(await wishes()).toEqual(['The program exited with status 2', 'Deployed']);
+  await expect.poll(wishes).toEqual(['The program exited with status 2', 'Deployed']);
   await window.set('workbench.colorTheme', 'Visual Studio Dark');
   await window.page.locator('.monaco-workbench.vs-dark').waitFor();
   await window.screenshot('panes-view-dark');
@@ -280,7 +280,7 @@ test('a waiting pane comes first with its last lines, and Reply types only into 
   await expect
     .poll(async () => (await listed())[0])
     .toBe('asker / · waiting, detached · 40% · sh · Refactoring');
-  expect((await wishes())[0]).toBe('Waiting for you');
+  await expect.poll(async () => (await wishes())[0]).toBe('Waiting for you');
   await expect.poll(() => statusItem().getAttribute('aria-label')).toContain('1 waiting');
   await row('asker').hover();
   const tooltip = window.page.locator('.monaco-hover:visible');

@@ -163,8 +163,16 @@ describe('when the backend ends', () => {
     await expect.poll(() => editor.pane(lost.id)).toMatchObject({ foreground: 'sleep' });
     rmSync(editor.path('home/runs'));
 
+    // The message is on screen for only about a second, so the page has to notice it.
+    await window.xterm((xterm) => {
+      xterm.onLineFeed(() => {
+        const { active } = xterm.buffer;
+        const row = active.getLine(active.baseY + active.cursorY - 1)?.translateToString();
+        if (row?.includes('Reconnecting')) Object.assign(globalThis, { sawReconnecting: true });
+      });
+    });
     process.kill(await backendPid(), 'SIGTERM');
-    await window.waitFor('Reconnecting');
+    await expect.poll(() => window.page.evaluate(() => 'sawReconnecting' in globalThis)).toBe(true);
     await expect.poll(() => window.notifications()).toEqual([expect.stringContaining('sleep 600')]);
     await window.show(lost.id);
     await window.waitFor(/remembered[^]*\$$/);
@@ -201,13 +209,15 @@ describe('when the backend ends', () => {
         .findLast(({ name }) => name === 'bash')!
         .sendText('echo once >> early');
     });
-    await window.waitFor(/early\n\$$/);
+    // Keys that come before the first prompt are also echoed above it, before anything has run.
+    await window.waitFor(/\$ echo once >> early\n\$$/);
     expect(editor.read('project/early')).toBe('once\n');
     const [stopped] = await editor.panes();
     expect(stopped).toMatchObject({ state: 'lost' });
 
     await window.command('everpane.attach', stopped!.id);
     await window.waitFor('Press Enter to start a new shell');
+    await window.untilFocused();
     await window.press('Enter');
     await expect.poll(() => editor.pane(stopped!.id)).toMatchObject({ state: 'running' });
   });

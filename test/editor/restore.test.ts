@@ -28,7 +28,7 @@ const PROGRAMS: Record<string, [string, string | RegExp]> = {
     '----',
   ],
   region: [String.raw`clear; printf 'HEAD\e[3;8r\e[8;1H'; read -s; seq 50; read`, /^HEAD/],
-  link: [String.raw`printf '\e]8;;https://example.com/a\e\\text\e]8;;\e\\\n'`, /^text$/m],
+  link: [String.raw`printf '\e]8;;https://example.com/a\e\\text\e]8;;\e\\\n'`, /^text\n\$$/m],
   wheel: [String.raw`clear; printf '\e[?1000h\e[?1006hready\n'; cat -v`, /^ready/],
   modes: [String.raw`clear; printf '\e[?2004h\e[?1hready\n'; cat -v`, /^ready/],
   queries: [String.raw`clear; printf '\e[?1004h\e[c\e[6n\e]11;?\a\a'; cat -v`, /rgb:/],
@@ -155,9 +155,9 @@ describe('layout', () => {
   });
 
   test('a terminal in the editor area, an icon and a colour come back', async () => {
-    expect(await window.page.locator('.editor-group-container .tab').allInnerTexts()).toEqual([
-      expect.stringContaining('moved'),
-    ]);
+    await expect
+      .poll(() => window.page.locator('.editor-group-container .tab').allInnerTexts())
+      .toEqual([expect.stringContaining('moved')]);
     const left = window.tabList.filter({ hasText: 'left' });
     expect(await left.locator('.terminal-icon-terminal_ansiRed .codicon-rocket').count()).toBe(1);
   });

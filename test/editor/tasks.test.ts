@@ -153,6 +153,7 @@ test("the commands on a pane act on a task's terminal without asking", async () 
   await expect.poll(() => panesOf('converted')).toMatchObject([{ state: 'running', clients: 0 }]);
   await expect.poll(active).toEqual([]);
   await runTask('converted');
+  await expect.poll(() => panesOf('converted')).toMatchObject([{ clients: 1 }]);
   await window.waitFor('options in sub');
   await window.palette('Everpane: Kill');
   await expect.poll(() => panesOf('converted')).toMatchObject([{ signal: 'SIGKILL' }]);
@@ -254,12 +255,12 @@ test('after a reload an automatic task is attached, one with ${file} says why no
   await expect
     .poll(async () => (await editor.panes()).map(({ clients }) => clients))
     .toEqual([1, 1, 1, 1]);
+  await expect
+    .poll(() => window.notifications())
+    .toContainEqual(expect.stringMatching(/"file".*plain terminal.*variables/));
   await expect.poll(() => window.layout()).toMatchObject({ panelFront: 'front', focus: 'panel' });
   expect(await window.ask('echo $$')).toBe(String(front.pid));
   expect((await window.terminals()).sort()).toEqual(['automatic', 'converted', 'file', 'front']);
-  expect(await window.notifications()).toContainEqual(
-    expect.stringMatching(/"file".*plain terminal.*variables/),
-  );
   expect(await window.page.locator('.quick-input-widget:visible').count()).toBe(0);
   expect(read('automatic').trim()).toBe(String((await panesOf('automatic'))[0].pid));
 });
@@ -281,7 +282,7 @@ test("Detach closes a task's own terminal, also if another's name begins with it
   await window.waitFor('options in sub');
   await window.command('everpane.detach', 'converted');
   await expect.poll(() => window.terminals()).not.toContain('converted');
-  expect(await active()).toEqual(['converted (more)']);
+  await expect.poll(active).toEqual(['converted (more)']);
 });
 
 // This comes last, since the editor takes up a change of the default profile only after a while.

@@ -103,8 +103,14 @@ describe('input', () => {
     await window.paste(text);
     await window.waitFor(createHash('sha1').update(bracketed).digest('hex'));
 
+    // xterm ends a frame by itself after a second, so the page has to notice it.
+    await window.xterm((xterm) => {
+      xterm.onWriteParsed(() => {
+        if (xterm.modes.synchronizedOutputMode) Object.assign(xterm, { sawFrame: true });
+      });
+    });
     await window.run(String.raw`printf '\e[?2026h'; read; printf '\e[?2026l'`);
-    await expect.poll(() => window.xterm(({ modes }) => modes.synchronizedOutputMode)).toBe(true);
+    await expect.poll(() => window.xterm((xterm) => 'sawFrame' in xterm)).toBe(true);
   });
 
   test('a program that asks for focus reports gets them, and others do not', async () => {
@@ -137,6 +143,7 @@ describe('output', () => {
     expect(await window.ask('echo $((6 * 7))')).toBe('42');
     await window.command('everpane.attach', flooded.id);
     await window.waitFor('y\ny\ny');
+    await window.untilFocused();
     await window.press('Control+C');
     await window.waitFor(/\$$/);
 
@@ -308,7 +315,7 @@ describe('menus', () => {
     ];
     for (const way of ways)
       expect(await window.expectTerminal(way), String(way)).toMatchObject({ cwd });
-    expect(await window.tabLabels()).toEqual(['┌ bash', '├ bash', '└ bash', 'bash']);
+    await expect.poll(() => window.tabLabels()).toEqual(['┌ bash', '├ bash', '└ bash', 'bash']);
     const keys = (await editor.panes()).map(({ meta }) => meta.tabKey);
     await expect
       .poll(async () => Object.values((await editor.panes())[0]!.meta))
@@ -402,7 +409,7 @@ test('a pane made by the CLI inside a pane opens as a tab, which stays when it e
   await window.newTerminal();
   await window.ask(`everpane new --name child -- sh -c 'echo all done; exit 4'`);
   await expect.poll(() => window.terminals()).toEqual(['bash', 'child']);
-  await window.tabList.last().click();
+  await window.tabList.filter({ hasText: 'child' }).click();
   await window.waitFor(/all done[^]*exited with status 4/);
   await window.command('workbench.action.terminal.focus');
   await window.press('Enter');
