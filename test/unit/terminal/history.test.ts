@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { storedScreenText } from '../../../src/backend/terminal';
 import { Harness, SMALL, numbered } from '../../support/terminal/harness';
 import { Reference } from '../../support/terminal/reference';
+import { stateOf } from '../../support/terminal/state';
 
 const MB = 1024 * 1024;
 const plain = (output) => output.replaceAll('\r', '');
@@ -113,6 +115,17 @@ describe('text', () => {
     const line = `\x1b]633;A\x07\x1b[41m${'x'.repeat(19)}漢\x1b[m\tt\x1b[44m\x1b[K\x1b[m\r\n`;
     const expected = `${'x'.repeat(19)}漢      t\n`;
     expect(new Harness().write(line.repeat(9)).text()).toBe(expected.repeat(9));
+  });
+
+  test('is stored with spaces up to the cell that a wide character styled by wrapping early', () => {
+    const rest = '\x1b[C\x1b]8;;https://a.test\x07漢\x1b]8;;\x07\x1b[2K';
+    const [narrow, text] = [{ cols: 19, rows: 2 }, 'lorem ipsum dolor'];
+    const pane = new Harness(narrow).write(text, rest);
+    expect(pane.text().split('\n')[0]).toBe(text);
+    expect(`${storedScreenText(pane.model.save())}`.split('\n')[0]).toBe(`${text}  `);
+    // Without those spaces, a replay would lose the style or put it in another column.
+    const builtIn = new Reference(narrow).write([text, rest, numbered(1, 9)]);
+    expect(stateOf(pane.write(numbered(1, 9)).attach()).history).toEqual(stateOf(builtIn).history);
   });
 
   test('can be read in pages that join up', () => {

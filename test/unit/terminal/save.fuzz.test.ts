@@ -111,9 +111,13 @@ describe('for any stream', FUZZ_OPTIONS, () => {
         const emptied = emptiedContinuations(new Reference(size).write(pieces));
         expect(stored.length).toBe(live.length);
         const differing = live.flatMap((line, at) => (stored[at] === line ? [] : [at]));
-        expect(differing.map((at) => stored[at])).toEqual(differing.map((at) => `${live[at]} `));
-        // So is what is left of a wide character that has been half overwritten, if that has a style.
+        // So is an empty cell that a wide character has left its style in, by wrapping early or by
+        // being half overwritten. The empty cells before it in its row keep it in its column.
         const wide = pieces.join('').match(/[^\0-\u10ff]/gu)?.length ?? 0;
+        for (const at of differing) {
+          const spaces = Math.min(stored[at].length - live[at].length, wide ? size.cols : 1);
+          expect(stored[at]).toBe(live[at].padEnd(live[at].length + spaces));
+        }
         expect(differing.length).toBeLessThanOrEqual(emptied + wide);
       }),
       80,
