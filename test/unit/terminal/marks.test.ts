@@ -19,6 +19,8 @@ const kinds = (client) =>
   placed(client)
     .map(([data]) => data[0])
     .join('');
+/** A marker that has been disposed is on row -1. */
+const rows = (client) => placed(client).map(([, row]) => row);
 const finished = (pane) => pane.events.filter(({ type }) => type === 'commandFinished');
 
 describe('a replay', () => {
@@ -51,6 +53,22 @@ describe('a replay', () => {
     expect(client.marks.map(({ data }) => data)).toEqual(
       expect.arrayContaining(['P;HasRichCommandDetection=True', 'P;Cwd=/sub', 'E;make;nonce']),
     );
+  });
+
+  // The editor's sticky scroll shows the row of a command's prompt, unless its marker is disposed.
+  test.each([
+    ['scrolled out of reach', numbered(1, 5000)],
+    ['been erased', `\x1b[H\x1b[J${numbered(1, 9)}`],
+    ['scrolled away behind a full-screen program', `${numbered(1, 99)}\x1b[?1049hpage`],
+  ])('puts a running command on no row of its output when its lines have %s', (_, output) => {
+    const stream = ['\r\n', prompt(), start('make'), output];
+    const pane = new Harness().write(...stream);
+    const [client, builtIn] = [pane.attach(10), new Reference(SMALL, 10).write(stream)];
+    expect(rows(client)).toEqual([-1, -1, -1, -1]);
+    expect(rows(client)).toEqual(rows(builtIn));
+    expect([client.lines(), client.screen()]).toEqual([builtIn.lines(), builtIn.screen()]);
+    pane.write(mark('D;2'));
+    expect(kinds(client)).toBe('ABECD');
   });
 
   test('has a prompt once, however often it was drawn', () => {
@@ -92,6 +110,14 @@ describe('a client that lags', () => {
     pane.lag(client, () => pane.write(...rest), 10);
     pane.lag(client, () => pane.write(numbered(1, 900)), 10);
     expect(kinds(client)).toBe('ABECDABEC');
+  });
+
+  test('has a command that began among lines that it skips on no row', () => {
+    const pane = new Harness().write(prompt(), start('first'));
+    const client = pane.attach();
+    const rest = [mark('D;7'), prompt(), start('second'), numbered(1, 900)];
+    pane.lag(client, () => pane.write(...rest), 10);
+    expect(rows(client).slice(-5)).toEqual([0, -1, -1, -1, -1]);
   });
 
   test('keeps its marks through a repaint', () => {
@@ -149,6 +175,11 @@ describe('a command', () => {
       new Harness().write(session, start('make'), numbered(1, 99)).model.save(0),
     );
     expect(revived.model).toMatchObject({ commandLine: 'make', cwd: '/sub' });
+  });
+
+  test('that began long ago is saved without the alternate screen that a replay uses for it', () => {
+    const { model } = new Harness().write(prompt(), start('make'), numbered(1, 99));
+    expect(`${model.save().screen}`).not.toContain('\x1b[?1047');
   });
 
   const zsh = `\x1b[7m%\x1b[27m${' '.repeat(19)}\r \r`;

@@ -72,6 +72,13 @@ function marksWithoutRows(
 }
 
 /**
+ * Sends a mark on the alternate screen, whose markers xterm disposes when it leaves. The editor then
+ * knows of the command but has no row for it, as when that row has left its scrollback. On the
+ * normal screen, its sticky scroll would take a row of output for the command's prompt.
+ */
+const onNoRow = (text: string): string => `\x1b[?1047h${text}\x1b[?1047l`;
+
+/**
  * Whether the history's unfinished line, printed from `offset` on, ends just where a row does and
  * so wraps into xterm's first row. One that began at another width need not.
  */
@@ -83,7 +90,7 @@ function wrapsIntoGrid({ xterm, scrollback: { history }, offset }: Replay): bool
 
 /** Takes a terminal of the same size from one point in the stream to the present. */
 export function replay(plan: Replay): Buffer[] {
-  const { before, grid, after } = replayAroundHistory(plan);
+  const { before, grid, after } = replayAroundHistory(plan, onNoRow);
   const { xterm, scrollback, offset, images } = plan;
   const { history } = scrollback;
   const hasHistory = offset < history.end;
@@ -94,8 +101,14 @@ export function replay(plan: Replay): Buffer[] {
   return [before, ...withImages(rows, firstLine, images, xterm.rows), after].flatMap(inChunks);
 }
 
-/** What a replay sends before the rows of the history, then xterm's rows, and what after those. */
-export function replayAroundHistory(plan: Replay): Record<'before' | 'grid' | 'after', Buffer> {
+/**
+ * What a replay sends before the rows of the history, then xterm's rows, and what after those.
+ * `wrapRowless` is for the current command's marks that have lost their rows. A save has them bare.
+ */
+export function replayAroundHistory(
+  plan: Replay,
+  wrapRowless = (text: string): string => text,
+): Record<'before' | 'grid' | 'after', Buffer> {
   const { xterm, scrollback, from, to, offset, erase } = plan;
   const { history, marks } = scrollback;
   const { normal, cols } = xterm;
@@ -104,6 +117,9 @@ export function replayAroundHistory(plan: Replay): Record<'before' | 'grid' | 'a
   const indexOf = (mark: Mark): number => rowIndexes.get(mark.row) ?? -1;
   const missed = marks.live.filter((mark) => mark.order > from.markCount);
   const rowless = marksWithoutRows(plan, indexOf);
+  // The end of the client's last command keeps a row, since the editor begins the next prompt there.
+  const rowlessText = (mark: Mark): string =>
+    to.command.marks.includes(mark) ? wrapRowless(mark.text) : mark.text;
   const changed = [...to.properties].filter(([key, text]) => from.properties.get(key) !== text);
 
   const writer = new StateWriter(from.screen.modes, from.screen.pen);
@@ -122,7 +138,7 @@ export function replayAroundHistory(plan: Replay): Record<'before' | 'grid' | 'a
   writer.write(changePalette(from.palette, to.palette));
   if (from.title !== to.title) writer.write(`\x1b]2;${to.title}\x07`);
   writer.write(changed.map(([, text]) => text).join(''));
-  writer.write(rowless.early.map((mark) => mark.text).join(''));
+  writer.write(rowless.early.map(rowlessText).join(''));
   const before = Buffer.from(writer.take());
 
   writer.write(
@@ -137,7 +153,7 @@ export function replayAroundHistory(plan: Replay): Record<'before' | 'grid' | 'a
   const onScreen = missed.filter((mark) => indexOf(mark) >= normal.ybase);
   for (const mark of [...rowless.late, ...onScreen].sort((a, b) => a.order - b.order)) {
     const y = indexOf(mark) - normal.ybase;
-    writer.write((y < 0 ? moveTo(0, 0) : moveTo(mark.x, y)) + mark.text);
+    writer.write(y < 0 ? moveTo(0, 0) + rowlessText(mark) : moveTo(mark.x, y) + mark.text);
   }
   // The marks just sent may name older directories, and the newest may have lost its row.
   if (from.markCount < to.markCount) writer.write(to.properties.get('cwd') ?? '');
