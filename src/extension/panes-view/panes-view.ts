@@ -29,7 +29,7 @@ interface Row {
   readonly click: vscode.Disposable;
   item?: vscode.TreeItem;
   wish?: WishRow;
-  /** When the pane last had output, as of the last poll. */
+  /** When the pane last had output, as of the last poll or tooltip. */
   lastOutputAt?: number | null;
   /** The editor keeps a tooltip until its row is refreshed, so one with old lines needs that. */
   tooltip?: 'current' | 'stale';
@@ -91,7 +91,10 @@ export class PanesView extends DisposableStore implements vscode.TreeDataProvide
     const [pane, row] = [backend.panes.get(paneId), this.rows.get(paneId)];
     if (!pane || !row) return item;
     row.tooltip = 'current';
-    const screen = await backend.current?.pane(pane.id).screen().catch(logError);
+    const handle = backend.current?.pane(pane.id);
+    // Output that the tooltip shows already must not make the next poll close it.
+    row.lastOutputAt = (await handle?.info().catch(logError))?.lastOutputAt;
+    const screen = await handle?.screen().catch(logError);
     return { ...item, tooltip: tooltipFor(pane, screen ?? '', tabs) };
   }
 
