@@ -256,6 +256,25 @@ test('New Terminal opens one, also after the last had been to the editor area an
   expect(await window.terminals()).toEqual(['bash']);
 });
 
+test('a tab that goes to the editor area again, beside a namesake, is stored as being there', async () => {
+  const move = async (to: 'Editor' | 'TerminalPanel') => {
+    await window.command(`workbench.action.terminal.moveTo${to}`);
+    await layout().toMatchObject({ focus: to === 'Editor' ? 'editor' : 'panel' });
+  };
+  await window.newTerminal();
+  await move('Editor');
+  await openFile('a.txt', 1);
+  const { id } = await window.newTerminal();
+  await move('Editor');
+  await move('TerminalPanel');
+  await openFile('a.txt', 1);
+  await window.show(id);
+  await move('Editor');
+  await expect
+    .poll(async () => Object.values((await editor.pane(id)).meta))
+    .toContainEqual(expect.objectContaining({ panel: [], focused: true }));
+});
+
 test("dragging the panel's edge repeats no row", async () => {
   await open('dragged');
   await window.run('clear; seq 200');

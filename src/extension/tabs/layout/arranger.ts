@@ -263,6 +263,7 @@ export class Arranger extends DisposableStore {
     if (steps.some(({ type }) => type === 'arrangeColumn')) this.unfinished = undefined;
     if (!revealed && steps.some(({ type }) => type === 'split')) other?.show(true);
     if (steps.length > 0) await this.executor.finish();
+    if (movedTabs(this.seen, this.shown).length > 0) this.takeChanges();
     this.settle(steps.length > 0);
   }
 
@@ -299,7 +300,10 @@ export class Arranger extends DisposableStore {
       fixed: keysOf(({ kind, pane }) => kind === 'task' || !pane),
       hasDeadTerminals: wanted.isRestored && executor.deadTerminals.hasSuspects,
       maySplit:
-        !files.isEditing && (reveal || tracker.layout.panel.flat().some((tab) => tab.isDrawn)),
+        !files.isEditing &&
+        // Only the focus takes the active terminal out of the editor area, and a window in the background has none.
+        (vscode.window.state.focused || !tracker.isInEditorArea(vscode.window.activeTerminal)) &&
+        (reveal || tracker.layout.panel.flat().some((tab) => tab.isDrawn)),
       isEditing: files.isEditing,
     };
     return planSteps(layout, editor, reveal);

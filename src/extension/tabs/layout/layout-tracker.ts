@@ -85,7 +85,7 @@ export class LayoutTracker extends DisposableStore {
   }
 
   private readEditorArea(activated?: vscode.Terminal): void {
-    const { tabGroups, terminals } = vscode.window;
+    const { tabGroups, terminals, activeTerminal } = vscode.window;
     const found = [...tabGroups.all]
       .sort((a, b) => a.viewColumn - b.viewColumn)
       .flatMap((group) => group.tabs.map((key, index) => ({ group, key, index })))
@@ -94,6 +94,11 @@ export class LayoutTracker extends DisposableStore {
       return { key, label: key.label, isCurrent: key.isActive && group.isActive };
     });
     this.matcher.update(editors, terminals);
+    // A terminal that was the active one before its tab opened is told by having no namesake left.
+    const unmatched = terminals.filter(
+      (one) => one.name === activeTerminal?.name && !this.matcher.has(one),
+    );
+    if (unmatched.length === 1 && unmatched[0] === activeTerminal) activated ??= activeTerminal;
     if (activated) this.matcher.activated(activated);
 
     const placed = tabsOf(this.layout);
