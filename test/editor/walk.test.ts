@@ -23,7 +23,7 @@ withEditor(
   {
     settings: {
       'terminal.integrated.tabs.hideCondition': 'never',
-      'terminal.integrated.confirmOnKill': 'never',
+      'terminal.integrated.enableMultiLinePasteWarning': 'never',
       'workbench.editor.enablePreview': false,
     },
     files: { 'project/a.txt': 'a', 'project/b.txt': 'b', 'project/c.txt': 'c' },
@@ -127,6 +127,22 @@ async function kill(id: string) {
   await expect.poll(async () => (await editor.panes()).length).toBe(shown.length + detached.length);
 }
 
+/** Closes a tab of the editor area under a job, which only detaches it and offers to reopen it. */
+async function closeBusy(id: string) {
+  await window.run('sleep 600');
+  await expect.poll(() => editor.pane(id)).toMatchObject({ foreground: 'sleep', busy: true });
+  await window.command('workbench.action.terminal.killViewOrEditor');
+  await remove(id);
+}
+
+async function reopenBusy(id: string) {
+  await window.click('Reopen');
+  shown.push(id);
+  await window.waitFor(/sleep 600$/);
+  await editor.backend((client) => client.pane(id).write('\x03'));
+  await expect.poll(() => editor.pane(id)).toMatchObject({ phase: 'prompt', busy: false });
+}
+
 async function detach(id: string) {
   await window.command('everpane.detach', id);
   detached.push(id);
@@ -170,10 +186,13 @@ async function typeInFile() {
   const choice = chooseFile();
   await eventually(() => openFile(choice));
   const file = window.page.locator(`.monaco-editor.focused[data-uri$="${choice.path}"]`);
-  for (let [key, reached] = [0, 0]; reached < 10; key++) {
+  for (let [key, reached, isNoticed] = [0, 0, false]; reached < 10; key++) {
     expect(key, 'The file does not get the focus back').toBeLessThan(100);
     await window.page.keyboard.press(key % 2 ? 'Home' : 'End', { delay: 100 });
     reached = (await file.count()) > 0 ? reached + 1 : 0;
+    // No event tells Everpane of a turn to a file that was open already, until its cursor moves.
+    isNoticed ||= reached >= 2;
+    if (reached === 0 && !isNoticed) await openFile(choice);
   }
   await window.page.keyboard.type(word, { delay: 100 });
   const text = () => window.api((vscode) => vscode.window.activeTextEditor?.document.getText());
@@ -256,6 +275,12 @@ const MOVES: Record<string, Move> = {
   kill: { weight: 2, run: kill },
   reattach: { weight: 1, run: (id) => removeAndUndo(id, detach, attach) },
   reopen: { weight: 2, run: (id) => removeAndUndo(id, kill, () => add('everpane.reopenClosed')) },
+  reopenBusy: {
+    weight: 1,
+    async run(id) {
+      if ((await focus(id)) === 'editor') await removeAndUndo(id, closeBusy, () => reopenBusy(id));
+    },
+  },
   otherWindow: {
     weight: 2,
     async run(id) {
@@ -285,6 +310,23 @@ const MOVES: Record<string, Move> = {
       if (act === 'type') expect(after.focus).toBeUndefined();
       else expect(after).toMatchObject({ active: act === 'new' ? shown.at(-1) : id });
       if (area === 'panel') expect(after.panel.slice(0, panel.length)).toEqual(panel);
+    },
+  },
+  pasteDuringRestore: {
+    weight: 1,
+    async run(id) {
+      await focus(id);
+      const line = `: w${++names}\n`;
+      await window.page.evaluate((text) => navigator.clipboard.writeText(text), line);
+      await settled();
+      await window.reload();
+      await expect.poll(paneOfActiveTerminal, { interval: 10 }).toBe(id);
+      await window.command('workbench.action.terminal.paste');
+      await expect.poll(() => editor.cli('read', id)).toContain(line.trim());
+      await editor.backend((client) => client.pane(id).write('\r'));
+      await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
+      await settled();
+      expect(await window.notifications()).toEqual([]);
     },
   },
   reload: { weight: 2, run: () => leaveAndReturn(() => window.reload()) },
