@@ -15,7 +15,7 @@ const env = { ...withNetwork, NODE_EXTRA_CA_CERTS: '' };
 const globalSetup = ['test/support/build-releases.ts'];
 
 /** These mostly wait for other processes and for their timers, so more workers than cores pay. */
-const together = { maxWorkers: 5, sequence: { groupOrder: 0 } };
+const together = { maxWorkers: 3, sequence: { groupOrder: 0 } };
 
 function layer(name: string, timeout: number, options = {}) {
   return {
