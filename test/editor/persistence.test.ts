@@ -7,7 +7,10 @@ import { copyEditor, packNewerBuild } from '../support/editor/updates';
 
 let editor: Editor;
 let window: EditorWindow;
-withEditor({}, (...started) => ([editor, window] = started));
+withEditor(
+  { settings: { 'terminal.integrated.stickyScroll.enabled': true } },
+  (...started) => ([editor, window] = started),
+);
 
 const NAMES = ['one', 'two', 'three'];
 const shells = new Map<string, { id: string; pid: number | null }>();
@@ -152,6 +155,23 @@ describe('after updating the editor and the extension, and deleting their old fo
 
 describe('when the backend ends', () => {
   const backendPid = () => editor.backend(async (client) => client.backend.pid);
+
+  test('the sticky header of a command that was lost with its pane is the command alone', async () => {
+    await editor.closePanes();
+    const { id } = await window.newTerminal();
+    await window.run('seq 1000 1100; sleep 600');
+    await expect.poll(() => editor.pane(id)).toMatchObject({ foreground: 'sleep' });
+    process.kill(await backendPid(), 'SIGTERM');
+    await expect.poll(() => window.notifications()).toEqual([expect.stringContaining('sleep 600')]);
+    await window.command('notifications.clearAll');
+    await window.show(id);
+    await window.waitFor(/new shell[^]*\$$/);
+    await window.xterm((xterm) => xterm.scrollToLine(50));
+    const header = window.page.locator('.terminal-sticky-scroll.visible:visible .xterm-rows');
+    await expect
+      .poll(async () => (await header.innerText()).replace(/\s+/g, ' ').trim())
+      .toBe('$ seq 1000 1100; sleep 600');
+  });
 
   test('a lost pane is revived in place, and its command is offered but not run', async () => {
     await editor.closePanes();

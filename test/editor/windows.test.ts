@@ -41,7 +41,7 @@ describe('two windows on one workspace', () => {
     await expect.poll(() => first.terminals()).toEqual(['shared', 'renamed']);
     await second.command('workbench.action.terminal.kill');
     await expect.poll(() => first.terminals()).toEqual(['shared']);
-    expect(await second.terminals()).toEqual(['shared']);
+    await expect.poll(() => second.terminals()).toEqual(['shared']);
   });
 });
 
@@ -138,7 +138,7 @@ describe('one window', () => {
   test("a built-in terminal of the user's survives a reload beside ours", async () => {
     await second.close();
     await first.set('terminal.integrated.defaultProfile.linux', 'bash');
-    await first.command('workbench.action.terminal.new');
+    await first.focusesNewTerminal(() => first.command('workbench.action.terminal.new'));
     await first.waitFor(/^\$$/);
     // The editor stores its layout half a second after a change, and tells nobody.
     const pid = Number(await first.ask('sleep 1; echo $$'));

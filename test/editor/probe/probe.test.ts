@@ -48,6 +48,12 @@ const hasImageAddon = () =>
     ),
   );
 
+async function setTheme(name: 'Monokai' | 'Quiet Light') {
+  await window.set('workbench.colorTheme', name);
+  const id = name.replace(' ', '').toLowerCase();
+  await window.page.locator(`.monaco-workbench[class*="theme-${id}"]`).waitFor();
+}
+
 let runs = 0;
 
 /** Runs the probe in a new terminal, and closes that terminal. */
@@ -88,8 +94,7 @@ test.each([
 ])(
   'a program learns the same in a pane as in a built-in terminal: $theme, images $images',
   async ({ theme, images }) => {
-    await window.set('workbench.colorTheme', theme === 'Dark' ? 'Monokai' : 'Quiet Light');
-    await window.page.locator(`.monaco-workbench.${theme === 'Dark' ? 'vs-dark' : 'vs'}`).waitFor();
+    await setTheme(theme === 'Dark' ? 'Monokai' : 'Quiet Light');
     // The editor shows images only with its WebGL renderer.
     await window.set('terminal.integrated.gpuAcceleration', images ? 'on' : 'off');
     await window.set('terminal.integrated.enableImages', images);
@@ -110,7 +115,7 @@ test.each([
 describe('in a pane', () => {
   beforeAll(async () => {
     await window.api((vscode) => vscode.window.terminals.forEach((terminal) => terminal.dispose()));
-    await window.set('workbench.colorTheme', 'Quiet Light');
+    await setTheme('Quiet Light');
     await window.set('terminal.integrated.gpuAcceleration', 'on');
     await window.set('terminal.integrated.enableImages', true);
     await window.command('everpane.newTerminal');

@@ -289,7 +289,7 @@ export class EditorWindow {
   }
 
   /** Until a new terminal has the focus, an earlier one has it, and shows a prompt just like its own. */
-  private async focusesNewTerminal(cause: () => Promise<unknown>): Promise<void> {
+  async focusesNewTerminal(cause: () => Promise<unknown>): Promise<void> {
     await this.page
       .locator('.xterm')
       .evaluateAll((all) => all.forEach((element) => element.setAttribute('data-earlier', '')));
