@@ -234,7 +234,7 @@ test('a pane is whole after a crash that follows failed checkpoints, also if it 
   await instance.cli(['ls'], { dist: variantBuild(instance, '900.0.0', failCheckpoints) });
   const client = await instance.connect();
   const source = 'stty -echo; seq 100; read x; seq 101 3000; read x; seq 3001 3100; read x; exit 4';
-  const panes = await Promise.all([1, 2].map(() => script(client, source)));
+  const panes = [await script(client, source), await script(client, source)];
   for (const pane of panes) await pane.waitFor(/^100$/);
   writeFileSync(trigger, '');
   for (const pane of panes) {
