@@ -49,6 +49,8 @@ function declareTests(version: string, { persist, hung, crashes }: (typeof WAYS)
 
     const args = ['-u', 'NONE', '-N', '-n', '-i', 'NONE', '+set mouse=a encoding=utf-8', 'notes'];
     const vim = await old.spawn({ program: 'vim', args, cwd, name: 'vim' });
+    // Until vim has drawn its screen, the terminal itself would echo the text.
+    await vim.waitFor(/^~/);
     await vim.write('ibefore é漢');
     await vim.waitFor(/before é漢/);
     await eventually(async () => vimSnapshot === (vimSnapshot = String(await vim.snapshot()))).toBe(
@@ -61,6 +63,7 @@ function declareTests(version: string, { persist, hung, crashes }: (typeof WAYS)
     typist = await Viewer.drive(await plainShell(old, { cwd, name: 'typing' }), 70, 10);
     typist.attachment.write('seq 50\r');
     await typist.shows(/^50$/);
+    await typist.until(() => typist.terminal.lines().at(-1) === '$ ');
     typist.attachment.write('echo one');
     await typist.shows(/^\$ echo one$/);
 

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, readdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { diagnose } from 'everpane';
 import { describe, expect, onTestFinished } from 'vitest';
@@ -6,7 +7,7 @@ import { FrameKind, encodeFrame } from '../../../src/protocol/frames';
 import { onParsing, variantBuild } from '../../support/builds';
 import { test } from '../../support/instance';
 import { linesOf, numbers, plainShell, script } from '../../support/panes';
-import { isAlive, untilGone } from '../../support/processes';
+import { untilGone } from '../../support/processes';
 import { Raw, control } from '../../support/raw';
 import { Viewer } from '../../support/viewer';
 import {
@@ -88,7 +89,7 @@ test('a new backend starts with no client, and a program that exited meanwhile h
   writeFileSync(join(instance.scratch, 'go'), '');
   await untilGone(pid);
   process.kill(client.backend.pid, 'SIGKILL');
-  await untilStored(instance, pane, '3000');
+  await untilStored(instance, pane, '3000\r');
   const next = await instance.connect({ start: false });
   expect(next.backend.keeperPid).toBe(client.backend.keeperPid);
   expect(await next.pane(later.id).info()).toMatchObject({ state: 'running' });
@@ -103,8 +104,17 @@ test('after a crash, the pane that a client asks for is taken up before the olde
   instance,
 }) => {
   const order = JSON.stringify(join(instance.scratch, 'order'));
-  const note = `require('fs').appendFileSync(${order}, data); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200)`;
-  await instance.cli(['ls'], { dist: variantBuild(instance, '900.0.0', onParsing('PANE', note)) });
+  // The pause after the first replay lasts until the last pane's, however late the client asks for it.
+  const prelude = `{
+    let parsed = '';
+    ${onParsing('PANE', `require('fs').appendFileSync(${order}, data); parsed += data`)}
+    const timers = require('node:timers/promises'), { setTimeout: pause } = timers;
+    timers.setTimeout = async (...args) => {
+      do await pause(...args);
+      while (parsed && !parsed.includes('PANE 12'));
+    };
+  }`;
+  await instance.cli(['ls'], { dist: variantBuild(instance, '900.0.0', prelude) });
   const client = await instance.connect({ reconnect: true });
   const options = { cwd: instance.scratch };
   const panes = [];
@@ -137,6 +147,8 @@ test('the screen is exact in vim, and the program goes on', async ({ instance, c
     args: ['-u', 'NONE', '-N', '-n', '-i', 'NONE', '+set mouse=a'],
     cwd: instance.scratch,
   });
+  // Until vim has drawn its screen, the terminal itself would echo the text.
+  await pane.waitFor(/^~/);
   await pane.write('ibefore é漢');
   await pane.waitFor(/before é漢/);
   let snapshot = '';
@@ -351,7 +363,7 @@ test('stray signals end neither process, and open no debugger', async ({ instanc
   await pane.write('unharmed\n');
   await pane.waitFor(/unharmed/);
   await client.shutdown({ force: true });
-  expect(isAlive(keeperPid)).toBe(false);
+  await untilGone(keeperPid);
   expect(readFileSync(join(instance.home, 'backend.log'), 'utf8')).not.toMatch(/debugger/i);
 });
 
@@ -362,13 +374,14 @@ needing('/proc', existsSync('/proc/self/fd'))(
     const { pid, keeperPid } = (await crash(instance, client)).backend;
     for (const each of [pid, keeperPid])
       expect(readFileSync(`/proc/${each}/comm`, 'utf8')).toMatch(/^everpane-/);
+    // A save may close a file meanwhile.
     const target = (name: string) =>
-      existsSync(`/proc/${pid}/fd/${name}`) ? readlinkSync(`/proc/${pid}/fd/${name}`) : '';
-    expect(
-      readdirSync(`/proc/${pid}/fd`)
-        .map(target)
-        .filter((file) => /ptmx|pts/.test(file)),
-    ).toEqual([]);
+      readlink(`/proc/${pid}/fd/${name}`).catch((error) => {
+        if (error.code !== 'ENOENT') throw error;
+        return '';
+      });
+    const files = await Promise.all(readdirSync(`/proc/${pid}/fd`).map(target));
+    expect(files.filter((file) => /ptmx|pts/.test(file))).toEqual([]);
   },
 );
 

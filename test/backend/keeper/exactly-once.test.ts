@@ -182,7 +182,8 @@ test('a restart that a crash cuts off is finished once, also with no client left
   expect((await closed)[0]).toBe(0);
   await eventually(() => starts().length).toBe(2);
 
-  await eventually(async () => (await lasting.pane(id).history()).match(/^up$/gm).length).toBe(2);
+  const ups = async () => (await lasting.pane(id).history()).match(/^up$/gm).length;
+  await eventually(ups).toBe(2);
   rmSync(file('hung-up'));
   const abandoned = client
     .pane(id)
@@ -192,6 +193,8 @@ test('a restart that a crash cuts off is finished once, also with no client left
   await crashAfter(instance, client, async () => {});
   expect(await abandoned).toBe('Disconnected');
   await eventually(() => starts().length).toBe(3);
+  // The program can write its file before the backend has heard that it started.
+  await eventually(ups).toBe(3);
   const { pid, state } = await lasting.pane(id).info();
   expect([state, starts()[2]]).toEqual(['running', `${pid} kept`]);
   expect((await lasting.pane(id).history()).match(/has been restarted/g)).toHaveLength(2);

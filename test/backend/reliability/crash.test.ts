@@ -70,8 +70,9 @@ test.concurrent(
 
 test.concurrent('an idle pane writes nothing', async ({ client, instance }) => {
   const pane = await plainShell(client);
-  await pane.write('echo $((6 * 7))\n');
-  await untilStored(instance, pane, '42');
+  // Nothing is printed after the prompt, and no id or time in the file can look like this one.
+  await pane.write('PS1=idle-$((6 * 7))\n');
+  await untilStored(instance, pane, 'idle-42');
   const stamps = () => filesIn(instance.home).map((file) => [file, statSync(file).mtimeMs]);
   // The description may follow the screen by one save.
   await delay(3500);

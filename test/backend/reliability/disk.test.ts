@@ -35,6 +35,11 @@ async function onTmpfs(directory: string, work: () => Promise<void>) {
   }
 }
 
+/** A disk cannot be made read-only while a save has a file open. */
+function makeReadOnly(directory: string) {
+  return eventually(() => mustRun('mount', '-o', 'remount,ro', directory)).toBe(undefined);
+}
+
 function fill(directory: string) {
   const ballast = join(directory, 'ballast');
   expect(() => writeFileSync(ballast, Buffer.alloc(9 * 2 ** 20))).toThrow('ENOSPC');
@@ -42,12 +47,18 @@ function fill(directory: string) {
 }
 
 /** Panes run on through the outage, it is warned of once, and afterwards all is stored. */
-async function rideOut(instance: Instance, client: Client, begin: () => () => void, during?) {
+async function rideOut(
+  instance: Instance,
+  client: Client,
+  begin: () => Promise<() => void> | (() => void),
+  during?,
+) {
   const { events, next } = await recordEvents(client);
   const pane = await plainShell(client);
   await pane.write('seq 1000\n');
-  await untilStored(instance, pane, '1000\r');
-  const end = begin();
+  // The echo of the command ends in 1000 too.
+  await untilStored(instance, pane, '999\r');
+  const end = await begin();
   await pane.write('seq 1001 5000\n');
   await pane.waitFor(/^5000$/);
   const other = await printed(client, 'seq 3000');
@@ -84,8 +95,8 @@ withMounts('a full disk warns once and stops no pane', ({ instance }) =>
 
 withMounts('a read-only disk warns once and stops no pane', ({ client, instance }) =>
   onTmpfs(client.home.panes, () =>
-    rideOut(instance, client, () => {
-      mustRun('mount', '-o', 'remount,ro', client.home.panes);
+    rideOut(instance, client, async () => {
+      await makeReadOnly(client.home.panes);
       return () => mustRun('mount', '-o', 'remount,rw', client.home.panes);
     }),
   ),
@@ -201,10 +212,7 @@ withMounts(
         [1, 2].map(() => printed(client, 'seq -f SECRET%.0f 200')),
       );
       for (const pane of [cleared, closed]) await untilStored(instance, pane, 'SECRET200');
-      // A disk cannot be made read-only while a save has a file open.
-      await eventually(() => mustRun('mount', '-o', 'remount,ro', client.home.panes)).toBe(
-        undefined,
-      );
+      await makeReadOnly(client.home.panes);
       const notErased = { code: 'StorageFailed', message: expect.stringContaining('read-only') };
       await expect(cleared.clear()).rejects.toMatchObject(notErased);
       await expect(closed.close()).rejects.toMatchObject(notErased);

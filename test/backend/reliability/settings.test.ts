@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { test } from '../../support/instance';
 import { script } from '../../support/panes';
 import { untilGone } from '../../support/processes';
-import { contentOf, directoryOf, printed, restart } from './support';
+import { contentOf, directoryOf, eventually, printed, restart } from './support';
 
 test.concurrent(
   'while "persist" cannot be read nothing is saved or erased, and the CLI names the line',
@@ -54,18 +54,18 @@ test.concurrent(
     for (const word of ['first', 'second']) await (await script(client, `echo ${word}`)).wait();
 
     writeFileSync(settings, '{"keepFinished": {"count": 1,000}}');
-    await expect.poll(warnings).toEqual([expect.stringMatching(/line 1: .*no finished pane/)]);
+    await eventually(warnings).toEqual([expect.stringMatching(/line 1: .*no finished pane/)]);
     await (await script(client, 'echo meanwhile')).wait();
     expect(await client.list()).toHaveLength(3);
     expect(contentOf(panes)).not.toContain('meanwhile');
 
     writeFileSync(settings, '{"keepFinished": {"count": 1000}, "persistImages": true}');
-    await expect.poll(warnings).toEqual([expect.stringContaining('no setting "persistImages"')]);
-    await expect.poll(() => contentOf(panes)).toContain('meanwhile');
+    await eventually(warnings).toEqual([expect.stringContaining('no setting "persistImages"')]);
+    await eventually(() => contentOf(panes)).toMatch(/meanwhile/);
 
     writeFileSync(settings, '{"keepfinished": {"count": 1}, "persist": false}');
-    await expect.poll(() => client.list()).toHaveLength(1);
-    await expect.poll(() => readdirSync(panes)).toEqual([]);
+    await eventually(async () => (await client.list()).length).toBe(1);
+    await eventually(() => readdirSync(panes)).toEqual([]);
     expect(await warnings()).toEqual([]);
   },
 );
