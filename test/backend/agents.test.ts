@@ -25,9 +25,13 @@ async function shellWith(instance: Instance, client: Client, name: string, sourc
   return { pane, env };
 }
 
-async function reboot(instance: Instance, client: Client, pane: Pane, stored: string) {
-  const file = join(instance.home, 'panes', pane.id, 'pane.json');
-  await expect.poll(() => readFileSync(file, 'utf8')).toContain(stored);
+/** Each pane is saved in its own time, so this waits for the conversation of each. */
+async function reboot(instance: Instance, client: Client, panes: Pane[], conversations: unknown[]) {
+  const storedAgent = ({ id }: Pane) =>
+    JSON.parse(readFileSync(join(instance.home, 'panes', id, 'pane.json'), 'utf8')).agent;
+  await expect
+    .poll(() => panes.map(storedAgent))
+    .toMatchObject(conversations.map((conversation) => ({ conversation, interactive: true })));
   cutPower(client);
   await untilGone(client.backend.pid);
 }
@@ -49,7 +53,7 @@ test.for([
       `const steps = JSON.parse(require('zlib').gunzipSync(require('fs').readFileSync('${file}')));
     process.stdin.setRawMode(true).on('data', (keys) => {
       if (keys.includes('q')) process.exit();
-      if (keys.includes('n')) process.stdout.write(steps.shift().output);
+      for (const key of String(keys)) if (key === 'n') process.stdout.write(steps.shift().output);
     });
     console.log('replaying');`,
     );
@@ -59,11 +63,12 @@ test.for([
       'idle waiting idle waiting working done working idle error',
     );
     expect(steps[1].asks).toBe(true);
+    const lastChoice = async () => (await new Question(pane).look()).menu?.choices.at(-1)?.label;
     for (const { state, asks } of steps) {
       await pane.write('n');
       await expect.poll(() => stateOf(pane)).toBe(state);
       expect((await pane.info()).attention !== null).toBe(/waiting|done|error/.test(state));
-      if (asks) expect((await new Question(pane).look()).menu?.choices.at(-1)?.label).toBe(no);
+      if (asks) await expect.poll(lastChoice).toBe(no);
     }
     expect(await pane.info()).toMatchObject({
       foreground: name,
@@ -249,7 +254,7 @@ test('after a reboot, two agents in one folder each resume their own conversatio
   await expect
     .poll(async () => (await client.list()).map(({ resume }) => resume))
     .toEqual(commands);
-  await reboot(instance, client, panes[1], 'id-of-second');
+  await reboot(instance, client, panes, ['id-of-first', 'id-of-second', null]);
 
   const cli = (...args: string[]) => instance.cli(args, { env });
   const offers = async () =>

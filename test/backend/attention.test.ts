@@ -38,10 +38,14 @@ test('a title, a progress report and a short command mark nothing', async ({ cli
 
 test('a long command marks its pane when it finishes', async ({ client }) => {
   const { next } = await recordEvents(client);
-  await script(
+  const pane = await script(
     client,
-    "printf '\\033]633;E;make\\a\\033]633;C\\a'; sleep 10.5; printf '\\033]633;D;2\\a'; read x",
+    String.raw`printf '\033]633;E;make\a\033]633;C\astarted\n'; read x
+    sleep 10.1; printf '\033]633;D;2\a'; read x`,
   );
+  // A command's time counts from when its mark is read, which may be long after it was printed.
+  await pane.waitFor(/started/);
+  await pane.write('\r');
   expect((await next('attention')).pane.attention).toMatchObject({
     reason: 'command',
     message: 'make failed with status 2',

@@ -24,6 +24,8 @@ test('new prints an id, and ls describes the pane', async ({ instance }) => {
   ]);
   expect(made).toEqual({ code: 0, stdout: expect.stringMatching(/^\w+\n$/), stderr: '' });
   await instance.cli(['wait', 'my job', '--for', 'up']);
+  const pane = (await instance.connect()).pane('my job');
+  await expect.poll(() => pane.info()).toMatchObject({ foreground: 'cat' });
   expect(await json(instance, 'ls')).toEqual([
     {
       id: made.stdout.trim(),

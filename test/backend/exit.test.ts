@@ -68,9 +68,10 @@ test('a finished pane is shown at any size, and stays as it was', async ({ clien
 });
 
 test('output that is not UTF-8 harms nothing', async ({ client }) => {
+  // Random bytes can hold a query, whose answer would be echoed.
   const pane = await script(
     client,
-    "head -c 300000 /dev/urandom; printf '\\030\\033c\\377\\300ok\\342\\200\\n'",
+    "stty -echo; head -c 300000 /dev/urandom; printf '\\030\\033c\\377\\300ok\\342\\200\\n'",
   );
   await pane.wait();
   expect(await pane.screen()).toMatch(/^\ufffd*ok\ufffd*\n$/);

@@ -232,8 +232,14 @@ test("an agent's panes have the user's PATH, no pager and no history, and it see
   expect(afterClear).not.toContain('hunter');
 
   const progress: number[] = [];
-  const wait = { name: 'run_command', arguments: { pane, command: 'sleep 2.5; exit' } };
-  await mcp.callTool(wait, undefined, { onprogress: (each) => progress.push(each.progress) });
+  // The SDK drops progress that it reads together with the result.
+  const command = 'until [ -e ~/go ]; do sleep 0.02; done; exit';
+  await mcp.callTool({ name: 'run_command', arguments: { pane, command } }, undefined, {
+    onprogress(each) {
+      progress.push(each.progress);
+      writeFileSync(file('go'), '');
+    },
+  });
   expect(progress[0]).toBe(2);
   expect(existsSync(file('.bash_history'))).toBe(false);
 });

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../support/shared-backend';
-import { plainShell, script } from '../support/panes';
+import { nodeScript, plainShell, script } from '../support/panes';
 import { isAlive, untilGone } from '../support/processes';
 
 async function shellWithJob(client) {
@@ -40,9 +40,11 @@ test("a signal for the pane's own process passes over its job", async ({ client 
 });
 
 test('a signal can be named as people write it', async ({ client }) => {
-  const pane = await script(
+  // A shell would put off its trap for a signal that comes just before it blocks in `read`.
+  const pane = await nodeScript(
     client,
-    "n=0; trap 'n=$((n+1)); echo got $n' USR1; echo ready; while :; do read x; done",
+    `let n = 0; process.on('SIGUSR1', () => console.log('got ' + ++n));
+     console.log('ready'); setInterval(() => {}, 1000);`,
   );
   await pane.waitFor(/ready/);
   for (const [index, name] of ['SIGUSR1', 'usr1', 'Usr1'].entries()) {

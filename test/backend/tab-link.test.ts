@@ -153,7 +153,7 @@ test.for([
 
 describe('across a broken connection', () => {
   test('keys wait, and the scrollback is not doubled', async ({ instance, client }) => {
-    const pane = await script(client, 'seq 100; stty -echo; exec cat');
+    const pane = await script(client, 'stty -echo; seq 100; exec cat');
     const first = await instance.connect();
     const tab = new HeadlessTab(first, { pane: pane.id });
     tab.resize(80, 24);
@@ -204,7 +204,7 @@ describe('just after being restored, whole lines', () => {
     await pane.write(`printf '${modes}%s\\n' ready; cat\r`);
     const tab = new HeadlessTab(client, { pane: pane.id, restored: true });
     tab.resize(80, 24);
-    await tab.shows('\nready'.slice(modes.includes('1049') ? 1 : 0));
+    await expect.poll(() => tab.rows()).toContain('ready');
     await expect.poll(() => tab.link.pane).toMatchObject({ foreground: 'cat', busy: true });
     if (hasFocus) tab.link.handleInput('\x1b[I');
     tab.link.handleInput('a line\r');
@@ -217,7 +217,7 @@ describe('just after being restored, whole lines', () => {
   test('that are pasted before the tab is drawn arrive, marked as the program asked', async ({
     client,
   }) => {
-    const pane = await script(client, `printf '\\033[?2004hready\\n'; stty -echo; cat -v`);
+    const pane = await script(client, `stty -echo; printf '\\033[?2004hready\\n'; cat -v`);
     await pane.waitFor('ready');
     const tab = new HeadlessTab(client, { pane: pane.id, restored: true });
     for (const input of ['sent\r', 'copied\r', '\x1b[I', 'k', '\r']) tab.link.handleInput(input);

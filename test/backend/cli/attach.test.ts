@@ -99,7 +99,7 @@ test('a client that is stopped does not slow the program, and catches up', async
   await pane.write('seq 1000000; touch done\r');
   await expect.poll(() => existsSync(join(instance.scratch, 'done'))).toBe(true);
   process.kill(pid, 'SIGCONT');
-  await outer.waitFor(/^1000000$/);
+  await expect.poll(() => outer.screen()).toMatch(/\n1000000\n\$ ?\n$/);
   expect(linesOf(await outer.history()).slice(-5001, -1)).toEqual(numbers(995_001, 1_000_000));
 });
 
@@ -201,6 +201,7 @@ test('with no pane named, it offers a choice', async ({ client, terminal }) => {
 
   await plainShell(client, { name: 'first\x1b[2J' });
   const pane = await rawEcho(client);
+  await expect.poll(() => pane.info()).toMatchObject({ foreground: 'cat' });
   const outer = await terminal('EVERPANE_DETACH_KEY= everpane attach', {
     size: { cols: 150, rows: 24 },
   });

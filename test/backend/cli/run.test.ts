@@ -69,6 +69,8 @@ describe.for(SHELLS)('in %s', (shell) => {
     // This is sent before the shell has even started.
     await pane.write('cat\r');
     await refused();
+    // Ctrl+D is only a byte until the shell has given the terminal to the command.
+    await expect.poll(() => pane.info()).toMatchObject({ foreground: 'cat' });
     await pane.write('\x04');
     await expect.poll(async () => (await pane.info()).phase).toBe('prompt');
     await pane.run('true');
@@ -110,7 +112,9 @@ test('a timeout leaves the command running, and the pane busy', async ({ instanc
   await pane.run('true');
   const run = (...args: string[]) => instance.cli(['run', pane.id, ...args]);
   expect((await run('--timeout', '0.3', '--', 'sleep 600')).code).toBe(124);
-  await expect.poll(() => pane.info()).toMatchObject({ commandLine: 'sleep 600', busy: true });
+  await expect
+    .poll(() => pane.info())
+    .toMatchObject({ commandLine: 'sleep 600', busy: true, foreground: 'sleep' });
   expect(await run('--', 'true')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('busy with "sleep 600"'),

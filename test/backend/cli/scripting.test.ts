@@ -66,7 +66,7 @@ test('read --follow prints the last lines, then each new line once, until the pa
     String.raw`stty -echo; seq 50; printf 5; read _; echo 1; read _; seq 52 30000;
     printf '\033[H\033[2J\033[3J'; echo 30001; printf 30002`,
   );
-  await pane.waitFor(/^5$/, { from: 'screen' });
+  await expect.poll(() => pane.screen()).toMatch(/\n50\n5\n$/);
   expect((await instance.cli(['read', pane.id, '--lines', '3'])).stdout).toBe('49\n50\n5\n');
   const follow = started(instance, ['read', pane.id, '--lines', '2', '--follow']);
   await expect.poll(() => follow.stdout).toBe('49\n50\n');

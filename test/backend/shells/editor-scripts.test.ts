@@ -41,8 +41,8 @@ test.concurrent(
     // The second time, the line is kept out of the history.
     for (let time = 0; time < 2; time++) {
       await pane.write('go && cat\r');
-      await vi.waitFor(async () => expect((await pane.info()).foreground).toBe('cat'), 30_000);
-      expect((await pane.info()).commandLine).toBe('go && cat');
+      const running = { foreground: 'cat', commandLine: 'go && cat' };
+      await vi.waitFor(async () => expect(await pane.info()).toMatchObject(running), 30_000);
       await pane.write('\x04');
       await vi.waitFor(async () => expect((await pane.info()).busy).toBe(false), 30_000);
     }

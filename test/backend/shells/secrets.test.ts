@@ -60,7 +60,9 @@ test("Everpane's Clear erases a line everywhere, also from a long command's mess
   instance,
   client,
 }) => {
-  const pane = await toldSecret(instance, client, 'bash', '; sleep 10.1');
+  // A command's time counts from when its mark is read. The answer to a query shows that it has been.
+  const long = String.raw`; printf '\033[c'; read -sd c; sleep 10.1`;
+  const pane = await toldSecret(instance, client, 'bash', long);
   expect((await pane.info()).attention?.message).toContain(SECRET);
   await pane.clear();
   await expectGone(SECRET, instance, client, pane);
