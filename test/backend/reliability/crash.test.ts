@@ -85,13 +85,15 @@ test.concurrent('an idle pane writes nothing', async ({ client, instance }) => {
 
 needing('/proc/PID/io', existsSync('/proc/self/io'))(
   'a flood is not written as it comes, and leaves no more on disk than the history holds',
-  async ({ client, instance }) => {
+  async ({ client, instance, skip }) => {
     const written = () =>
-      Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${client.backend.pid}/io`, 'utf8'))[1]);
+      Number(
+        /^write_bytes: (\d+)/m.exec(readFileSync(`/proc/${client.backend.pid}/io`, 'utf8'))[1],
+      );
     const [before, start] = [written(), Date.now()];
-    // The count includes what is sent to clients, and the writes of a child once it has been reaped.
-    const pane = await script(client, 'seq 1000001 3000000; echo END; exec cat');
-    await untilStored(instance, pane, 'END');
+    const pane = await script(client, 'seq 1000001 3000000; exec cat');
+    await untilStored(instance, pane, '3000000\r');
+    if (written() === before) skip('The temporary folder is not on a disk.');
     const historyBytes = 10_000 * '1234567\r\n'.length;
     const saves = (Date.now() - start) / 3000 + 2;
     expect(written() - before).toBeLessThan(saves * 2 * historyBytes);
