@@ -1,4 +1,4 @@
-import { codeOf } from '../protocol/errors';
+import { type EverpaneError, codeOf } from '../protocol/errors';
 import { EXIT } from './exit-status';
 
 /**
@@ -8,13 +8,13 @@ import { EXIT } from './exit-status';
 export async function withTimeout(
   milliseconds: number | undefined,
   work: (signal: AbortSignal | undefined) => Promise<void>,
-  timedOut?: () => void,
+  timedOut?: (error: EverpaneError) => void,
 ): Promise<void> {
   try {
     await work(milliseconds === undefined ? undefined : AbortSignal.timeout(milliseconds));
   } catch (error) {
     if (codeOf(error) !== 'Cancelled') throw error;
     process.exitCode = EXIT.timedOut;
-    timedOut?.();
+    timedOut?.(error as EverpaneError);
   }
 }

@@ -39,7 +39,7 @@ export class EverpaneError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    /** For a failed write: how many of its bytes reached the program. */
+    /** For a failed write: how many of its bytes reached the program. 0 for a command that was never run. */
     readonly accepted?: number,
   ) {
     super(message);

@@ -91,7 +91,7 @@ test('commands run in a shell, output is bounded, and the size stays with the pe
   expect(long.length).toBeLessThan(20_200);
   expect(await call('read_pane', { pane, lines: 9000 })).toMatch(/^\[Output cut/);
 
-  expect(await call('run_command', { pane, command: 'sleep 600', timeout: 0.2 })).toMatch(
+  expect(await call('run_command', { pane, command: 'sleep 600', timeout: 2 })).toMatch(
     /^Timed out/,
   );
   await expect.poll(async () => (await client.pane(pane).info()).foreground).toBe('sleep');

@@ -49,7 +49,11 @@ function runWithTimeout(pane: Pane, words: string[], { timeout, stream }: Option
       note('Some of the output is missing: it was cleared, or outgrew the history.');
     if (exitCode === null) note('The shell reported no exit status.');
   };
-  return withTimeout(timeout, run, () =>
-    note('The time ran out. The command was not stopped, and "everpane read" shows its output.'),
+  return withTimeout(timeout, run, ({ accepted }) =>
+    note(
+      accepted === 0
+        ? 'The time ran out before the shell was ready, so the command was not run.'
+        : 'The time ran out. The command was not stopped, and "everpane read" shows its output.',
+    ),
   );
 }

@@ -331,7 +331,8 @@ async function withinTimeout(
     return await work(call.signal.aborted ? call.signal : stop.signal);
   } catch (error) {
     if (codeOf(error) !== 'Cancelled' || call.signal.aborted) throw error;
-    return `Timed out after ${seconds} s. Nothing was stopped. The screen now:\n${bounded(await target.screen())}`;
+    const fate = (error as EverpaneError).accepted === 0 ? 'run' : 'stopped';
+    return `Timed out after ${seconds} s. Nothing was ${fate}. The screen now:\n${bounded(await target.screen())}`;
   } finally {
     clearTimeout(timer);
   }

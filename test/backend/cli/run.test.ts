@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { test } from '../../support/shared-backend';
@@ -111,7 +111,7 @@ test('a timeout leaves the command running, and the pane busy', async ({ instanc
   const pane = await userShell(instance, client, 'bash');
   await pane.run('true');
   const run = (...args: string[]) => instance.cli(['run', pane.id, ...args]);
-  expect((await run('--timeout', '0.3', '--', 'sleep 600')).code).toBe(124);
+  expect((await run('--timeout', '2', '--', 'sleep 600')).code).toBe(124);
   await expect
     .poll(() => pane.info())
     .toMatchObject({ commandLine: 'sleep 600', busy: true, foreground: 'sleep' });
@@ -121,6 +121,22 @@ test('a timeout leaves the command running, and the pane busy', async ({ instanc
   });
   await pane.interrupt();
   expect(await run('--', 'echo again')).toMatchObject({ code: 0, stdout: 'again\n' });
+});
+
+test('a timeout before the first prompt says that nothing was run, and nothing is', async ({
+  instance,
+  client,
+}) => {
+  const home = join(instance.scratch, 'slow');
+  mkdirSync(home);
+  writeFileSync(join(home, '.bashrc'), 'until [ -e ~/go ]; do sleep 0.1; done\n');
+  const pane = await userShell(instance, client, 'bash', { cwd: home, env: { HOME: home } });
+  expect(await instance.cli(['run', pane.id, '--timeout', '0.3', '--', '> ran'])).toMatchObject({
+    code: 124,
+    stderr: expect.stringContaining('the command was not run'),
+  });
+  writeFileSync(join(home, 'go'), '');
+  expect(await pane.run('ls')).toMatchObject({ output: 'go\n' });
 });
 
 test('a reader that leaves early does not hide the status', async ({ instance, client }) => {

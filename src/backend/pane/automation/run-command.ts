@@ -1,4 +1,4 @@
-import { EverpaneError, cancelled } from '../../../protocol/errors';
+import { EverpaneError, codeOf } from '../../../protocol/errors';
 import type { Params, RunResult } from '../../../protocol/methods';
 import { shellStatus } from '../../../host/processes/signals';
 import { commandLine } from '../../../shells/syntax';
@@ -35,7 +35,9 @@ export async function runCommand(
   if (running.has(pane)) throw busy(pane);
   running.add(pane);
   try {
-    await untilReadyForCommand(pane, ownTyping.get(pane), signal);
+    await untilReadyForCommand(pane, ownTyping.get(pane), signal).catch((error: unknown) => {
+      throw codeOf(error) === 'Cancelled' ? notRun() : error;
+    });
     const checkedAt = pane.typedAt;
     // Only now is the shell sure to be in the foreground, so only now can words be quoted for it.
     const shell = (await pane.refresh()).foreground ?? '';
@@ -44,6 +46,7 @@ export async function runCommand(
     const given = words ? typableCommand(commandLine(shell, words)) : command;
     const line = lineFor(given, shell, exitsOnError);
     if (terminal.phase !== 'prompt' || pane.typedAt !== checkedAt) throw busy(pane);
+    if (signal.aborted) throw notRun();
     if (!bindsKeys) await typeAndReadBack(pane, line, shell, signal);
     const keys = Buffer.from(bindsKeys ? boundKeys(line) : '\r');
     const index = terminal.nextCommandIndex;
@@ -85,7 +88,7 @@ async function typeAndReadBack(
   if (pane.typedAt !== typedAt) throw busy(pane);
   if (shown && !signal.aborted) return;
   type('\x03');
-  throw signal.aborted ? cancelled() : changed(pane);
+  throw signal.aborted ? notRun() : changed(pane);
 }
 
 /** Gives the outcome of a command that an earlier backend typed. It may have ended since, or not begun. */
@@ -167,7 +170,7 @@ function collect(
       };
       const written = (error?: Error): void => void (error && pane.run && settle.reject(error));
       if (firstLine !== undefined) started(firstLine);
-      if (!signal.aborted) type?.(written);
+      type?.(written);
       const { typedAt } = pane;
       pane.on('terminal', onTerminalEvent);
       return stop;
@@ -179,6 +182,10 @@ function collect(
       settle.resolve({ ...linesSinceStart(), exitCode: shellStatus(status) });
     },
   });
+}
+
+function notRun(): EverpaneError {
+  return new EverpaneError('Cancelled', 'The call was cancelled before the command was run.', 0);
 }
 
 function neverStarted(pane: Pane): EverpaneError {
