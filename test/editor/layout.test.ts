@@ -393,10 +393,17 @@ test('a tab that was killed or detached comes back in its place, wherever that w
   await layout().toMatchObject({ focus: 'editor' });
   await window.run('sleep 600');
   await expect.poll(() => editor.pane('last')).toMatchObject({ foreground: 'sleep' });
+  await window.show('first');
+  await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ editors: [['a.txt', 'last', 'first*']], focus: 'editor' });
   await openFile('b.txt', 1);
+  await window.show('first');
   await window.page.locator('.tab', { hasText: 'last' }).click({ button: 'middle' });
   await window.click('Reopen');
-  await layout().toMatchObject({ editors: [['a.txt', 'last*', 'b.txt']], focus: 'editor' });
+  await layout().toMatchObject({
+    editors: [['a.txt', 'last*', 'first', 'b.txt']],
+    focus: 'editor',
+  });
   await window.waitFor('sleep 600');
 });
 

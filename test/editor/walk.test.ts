@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
 import { type Editor, type EditorWindow, eventually, withEditor } from '../support/editor';
 import { seededRandom } from '../support/terminal/random';
@@ -200,6 +201,15 @@ async function typeInFile() {
   await window.command('workbench.action.files.save');
 }
 
+/** Pastes as soon as the pane's tab has the focus, which may be before it is drawn. */
+async function pasteInPanel(id: string) {
+  const line = `: w${++names}\n`;
+  await window.page.locator('.part.panel .xterm.focus').waitFor();
+  await window.paste(line);
+  await expect.poll(() => editor.cli('read', id)).toContain(line);
+  await editor.backend((client) => client.pane(id).write('\r'));
+}
+
 /** The panel's groups, if this tab is among them. */
 async function panelOf(id: string) {
   return (await focus(id)) === 'panel' ? (await settled()).panel : 'in the editor area';
@@ -299,34 +309,26 @@ const MOVES: Record<string, Move> = {
   duringRestore: {
     weight: 2,
     async run(id) {
-      const { panel, focus: area } = await settled();
+      const { panel, focus: area, active } = await settled();
       await window.reload();
-      const act = oneOf(hasRoom() ? ['new', 'focus', 'type'] : ['focus', 'type']);
+      const act = oneOf([
+        'focus',
+        'type',
+        ...(hasRoom() ? ['new'] : []),
+        ...(area === 'panel' ? ['paste'] : []),
+      ]);
       if (act === 'new') await add('workbench.action.terminal.new');
       else if (act === 'focus') await focus(id);
+      else if (act === 'paste') await pasteInPanel(active);
       else await typeInFile();
       await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
       const after = await settled();
       if (act === 'type') expect(after.focus).toBeUndefined();
-      else expect(after).toMatchObject({ active: act === 'new' ? shown.at(-1) : id });
+      else
+        expect(after).toMatchObject({
+          active: { new: shown.at(-1), focus: id, paste: active }[act],
+        });
       if (area === 'panel') expect(after.panel.slice(0, panel.length)).toEqual(panel);
-    },
-  },
-  pasteDuringRestore: {
-    weight: 1,
-    async run(id) {
-      await focus(id);
-      const line = `: w${++names}\n`;
-      await window.page.evaluate((text) => navigator.clipboard.writeText(text), line);
-      await settled();
-      await window.reload();
-      await expect.poll(paneOfActiveTerminal, { interval: 10 }).toBe(id);
-      await window.command('workbench.action.terminal.paste');
-      await expect.poll(() => editor.cli('read', id)).toContain(line.trim());
-      await editor.backend((client) => client.pane(id).write('\r'));
-      await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
-      await settled();
-      expect(await window.notifications()).toEqual([]);
     },
   },
   reload: { weight: 2, run: () => leaveAndReturn(() => window.reload()) },
@@ -373,7 +375,7 @@ test(
       } catch (error) {
         console.error(`Step ${step} of seed ${SEED} failed, after: ${taken.splice(0).join(' ')}`);
         console.error(JSON.stringify({ id, before, after: await observe() }));
-        console.error(error);
+        console.error(inspect(error, { depth: 5 }));
         await window.screenshot(`walk-${SEED}-${step}`);
         failedSteps.push(step);
         await startOver();

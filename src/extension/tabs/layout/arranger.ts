@@ -21,11 +21,12 @@ import {
   slotOf,
   withActive,
   withChanges,
+  withRoomForMissing,
   withSlotsOf,
   withTabAsIn,
 } from './layout';
 import { LayoutTracker } from './layout-tracker';
-import { type Step, planSteps, tabsChangedBy } from './plan';
+import { type EditorState, type Step, planSteps, tabsChangedBy } from './plan';
 import { StepExecutor } from './step-executor';
 import { WantedLayout } from './wanted-layout';
 
@@ -246,14 +247,16 @@ export class Arranger extends DisposableStore {
   private async arrange(revealed?: string): Promise<void> {
     const { wanted, services } = this;
     if (this.isShuttingDown) return;
-    const steps = this.plan(revealed !== undefined);
+    const reveal = revealed !== undefined;
+    const layout = this.layoutToShow(reveal);
+    const steps = planSteps(layout, this.editorState(reveal), reveal);
     const other = services.tabs.active ? undefined : vscode.window.activeTerminal;
     const make = (key: string): ShellTab | undefined => {
       const pane = wanted.panes().get(key);
       return pane && ShellTab.forPane(services, key, pane, key !== revealed);
     };
     for (const step of steps) {
-      if (step.type === 'openInColumn') this.beginColumn(step.column);
+      if (step.type === 'openInColumn') this.beginColumn(step.column, layout.editors);
       const { isDone, hasTurned } = await this.files.during(() =>
         this.executor.perform(step, make),
       );
@@ -267,15 +270,16 @@ export class Arranger extends DisposableStore {
     this.settle(steps.length > 0);
   }
 
-  private beginColumn(number: number): void {
-    this.unfinished ??= { slots: this.wanted.layout.editors, covered: new Map() };
+  private beginColumn(number: number, slots: EditorSlot[]): void {
+    this.unfinished ??= { slots, covered: new Map() };
     const { covered } = this.unfinished;
     if (!covered.has(number))
       covered.set(number, this.executor.readColumns().find((one) => one.column === number)?.front);
   }
 
-  private plan(reveal: boolean): Step[] {
-    const { wanted, executor, tracker, files } = this;
+  /** The wanted layout, without the tabs that are not Everpane's to open or keep just now. */
+  private layoutToShow(reveal: boolean): Layout {
+    const { wanted, tracker } = this;
     const { tabs } = this.services;
     const panes = wanted.panes();
     const isKept = (key: string): boolean => {
@@ -283,14 +287,20 @@ export class Arranger extends DisposableStore {
       if (tab) return tab.terminal !== undefined && (pane !== undefined || !tab.pane);
       return pane !== undefined && (!taskKeyOf(pane) || wanted.requested.has(pane.id));
     };
-    const keysOf = (test: (tab: Tab) => boolean): string[] =>
-      [...tabs].filter(test).map(({ key }) => key);
-    const { slots = [], covered } = this.unfinished ?? {};
-    const layout = withSlotsOf(filterLayout(wanted.layout, isKept), { editors: slots });
+    const kept = withRoomForMissing(filterLayout(wanted.layout, isKept), this.shown);
+    const layout = withSlotsOf(kept, { editors: this.unfinished?.slots ?? [] });
     // The focus may have left a terminal a moment ago, and must not be brought back.
     if (!reveal && tracker.layout.focused && vscode.window.state.focused)
       layout.focused &&= tabs.active?.hasFocus ?? false;
-    const editor = {
+    return layout;
+  }
+
+  private editorState(reveal: boolean): EditorState {
+    const { wanted, executor, tracker, files } = this;
+    const covered = this.unfinished?.covered;
+    const keysOf = (test: (tab: Tab) => boolean): string[] =>
+      [...this.services.tabs].filter(test).map(({ key }) => key);
+    return {
       layout: this.shown,
       columns: executor
         .readColumns()
@@ -306,7 +316,6 @@ export class Arranger extends DisposableStore {
         (reveal || tracker.layout.panel.flat().some((tab) => tab.isDrawn)),
       isEditing: files.isEditing,
     };
-    return planSteps(layout, editor, reveal);
   }
 
   /** Accounts for what changed during a step. Gives true if the rest of the plan no longer holds. */

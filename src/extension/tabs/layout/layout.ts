@@ -115,6 +115,20 @@ export function withSlotsOf(layout: Layout, other: Pick<Layout, 'editors'>): Lay
   return { ...layout, editors: layout.editors.map((slot) => slotOf(other, slot.tab) ?? slot) };
 }
 
+/** Gives the editor area's open tabs the positions that they will have once the others have opened. */
+export function withRoomForMissing(layout: Layout, shown: Layout): Layout {
+  const missing = layout.editors
+    .filter(({ tab }) => !slotOf(shown, tab))
+    .sort((a, b) => a.index - b.index || 0);
+  const editors = layout.editors.map((slot) => {
+    let index = slotOf(shown, slot.tab)?.index;
+    if (index === undefined) return slot;
+    for (const one of missing) if (one.column === slot.column && one.index <= index) index++;
+    return { ...slot, index };
+  });
+  return { ...layout, editors };
+}
+
 /**
  * Takes another window's groups, and its choice of tabs for the editor area. What is in front, and
  * the positions among files, are each window's own.
