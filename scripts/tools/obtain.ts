@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { releaseProgram } from './code-server-release';
@@ -14,6 +15,7 @@ const DRIVEN = {
   less: ['less', 'less'],
   tmux: ['tmux', 'tmux'],
   git: ['git', 'git'],
+  python3: ['python3', 'python'],
   lsof: ['lsof', 'lsof'],
   ps: ['procps', 'procps-ng'],
   'ssh-agent': ['openssh-client', 'openssh'],
@@ -33,6 +35,7 @@ const NEWER_SHELLS = {
 
 const SHELLS_PREFIX = join(root, '.cache/shells');
 const CODE_SERVER_PREFIX = join(root, '.cache/code-server');
+const PYTHON_PREFIX = join(root, '.cache/python');
 const PROGRAMS_PREFIX = join(root, '.cache/programs');
 
 export { fromCondaForge, fromDebian };
@@ -52,6 +55,16 @@ export function obtainCodeServer(): string {
     'code-server is needed. Put it on PATH (macOS: brew install code-server), or install ' +
       'micromamba, mamba or conda, and this command will fetch it from conda-forge.',
   );
+}
+
+/** The folder of Microsoft's Python extension. Undefined without conda-forge. */
+export function obtainPythonExtension(): string | undefined {
+  const extensions = join(PYTHON_PREFIX, 'share/code-server/extensions');
+  // Its dependencies are an editor and a Python of their own.
+  if (!existsSync(extensions) && !fromCondaForge(PYTHON_PREFIX, ['--no-deps', 'vscode-python']))
+    return undefined;
+  const name = readdirSync(extensions).find((one) => one.startsWith('ms-python.python-'));
+  return name && join(extensions, name);
 }
 
 function findBrowser(): string | undefined {
