@@ -102,17 +102,18 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   const hadOther = other !== undefined;
   await leave();
   // One that was hidden cannot be made the active one again, so any other may be.
-  let expected = before.active === 'hidden' ? { ...before, active: expect.any(String) } : before;
+  const expected = before.active === 'hidden' ? { ...before, active: expect.any(String) } : before;
   // The editor stores one list of open files for all windows on a folder, and may restore the other's.
   const filesIn = ({ editors }) =>
-    JSON.stringify(editors.map((tabs) => tabs.join().match(/\w\.txt/g)).filter(Boolean));
-  if (hadOther && filesIn(await window.layout()) !== filesIn(before)) {
-    const { panel, panelFront, terminals } = before;
-    expected = expect.objectContaining({ panel, panelFront, terminals });
-  }
-  await expect.poll(observe).toEqual(expected);
+    JSON.stringify(editors.map((tabs) => tabs.join().match(/\w\.txt\*?/g)));
+  const { panel, panelFront, terminals } = before;
+  const check = (now: typeof before) =>
+    hadOther && filesIn(now) !== filesIn(before)
+      ? expect(now).toMatchObject({ panel, panelFront, terminals })
+      : expect(now).toEqual(expected);
+  await eventually(async () => check(await observe()));
   const after = await settled();
-  expect(after).toEqual(expected);
+  check(after);
   expect(await pids()).toEqual(shells);
   expect(await window.notifications()).toEqual([]);
   if (!after.focus) return;
