@@ -232,16 +232,36 @@ test('a restore that the person interrupts still puts the other column back as i
   }
   await blur('two', () => openFile('a.txt', 1));
   editor.hosts.onActivation((vscode) => {
-    const listener = vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+    const listener = vscode.window.tabGroups.onDidChangeTabs(async ({ opened }) => {
       if (!opened.some(({ input }) => input instanceof vscode.TabInputTerminal)) return;
       listener.dispose();
-      const file = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'c.txt');
-      void vscode.window.showTextDocument(file, { viewColumn: 2 });
+      const isFirstReload = vscode.window.tabGroups.all.length === 1;
+      const name = isFirstReload ? 'c.txt' : 'd e.txt';
+      const file = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, name);
+      await vscode.window.showTextDocument(file, { viewColumn: 2 });
+      if (!isFirstReload) await vscode.commands.executeCommand('everpane.attach', 'two');
     });
   });
   await window.reload();
-  editor.hosts.onActivation(undefined);
   await layout().toMatchObject({ editors: [['a.txt*', 'one', 'b.txt', 'two'], ['c.txt*']] });
+
+  // A tab that the person then asks for comes forward.
+  const stored = async () => Object.values((await editor.pane('two')).meta);
+  const slot = expect.objectContaining({ index: 3, front: false });
+  await expect
+    .poll(stored)
+    .toContainEqual(
+      expect.objectContaining({ editors: [expect.objectContaining({ index: 1 }), slot] }),
+    );
+  await window.reload();
+  editor.hosts.onActivation(undefined);
+  await layout().toMatchObject({
+    editors: [
+      ['a.txt', 'one', 'b.txt', 'two*'],
+      ['c.txt', 'd e.txt*'],
+    ],
+    focus: 'editor',
+  });
 });
 
 test('New Terminal opens one, also after the last had been to the editor area and back', async () => {

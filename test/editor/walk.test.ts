@@ -15,6 +15,9 @@ const MOST_SPLITS = 3;
 /** Longer than Everpane takes to notice a rename or a loss of focus, for which the editor has no event. */
 const QUIET_MS = 700;
 
+/** Longer than Everpane waits after a key in a file, before it goes on with a restore. */
+const PAUSE_MS = 2000;
+
 let editor: Editor;
 /** The window where the person is. */
 let window: EditorWindow;
@@ -39,6 +42,7 @@ const oneOf = <T>(items: T[]) => items[Math.floor(random() * items.length)]!;
 const shown: string[] = [];
 const detached: string[] = [];
 let names = 0;
+let typedInFileAt = 0;
 
 const paneOfActiveTerminal = () =>
   window.api((vscode) => vscode.window.activeTerminal?.creationOptions.pty?.paneId);
@@ -87,9 +91,10 @@ async function observe() {
 
 /** Waits until the window has stayed the same for a while. */
 function settled() {
+  const quietMs = Date.now() - typedInFileAt < PAUSE_MS + QUIET_MS ? PAUSE_MS : QUIET_MS;
   return eventually(async () => {
     const before = await observe();
-    await delay(QUIET_MS);
+    await delay(quietMs);
     expect(await observe()).toEqual(before);
     return before;
   });
@@ -324,6 +329,8 @@ const MOVES: Record<string, Move> = {
       else await typeInFile();
       await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
       const after = await settled();
+      // The next step comes while the restore may still be waiting.
+      if (act === 'type') typedInFileAt = Date.now();
       if (act === 'type') expect(after.focus).toBeUndefined();
       else
         expect(after).toMatchObject({

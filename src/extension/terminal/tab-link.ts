@@ -52,6 +52,8 @@ export class TabLink {
   state: TabState = { kind: 'opening' };
   /** There from `open` to `close`. */
   screen: TerminalScreen | undefined;
+  /** When it last got input, as `performance.now()` tells the time. */
+  typedAt = -Infinity;
   /** Undefined until a new pane has been made. */
   paneId: string | undefined;
   /**
@@ -138,6 +140,7 @@ export class TabLink {
   type(input: Buffer): void {
     if (this.successor) return this.successor.link.type(input);
     const { state, screen } = this;
+    this.typedAt = performance.now();
     screen?.resumeReports();
     screen?.sizes.flush();
     if (state.kind === 'live' && state.attachment.pane.state === 'running') {

@@ -50,9 +50,7 @@ interface UnfinishedColumns {
  */
 export class Arranger extends DisposableStore {
   private readonly wanted: WantedLayout;
-  private readonly files = this.own(
-    new FileActivity(() => this.isWorking || !this.wanted.isRestored),
-  );
+  private readonly files: FileActivity;
   private readonly due = this.own(
     new Debounce(ACT_MS, () => void this.enqueue(() => this.arrange()).catch(logError)),
   );
@@ -79,6 +77,7 @@ export class Arranger extends DisposableStore {
     const { window, TerminalExitReason } = vscode;
     const { backend, tabs } = services;
     const tracker = (this.tracker = this.own(new LayoutTracker(tabs)));
+    this.files = this.own(new FileActivity(tabs, () => this.isWorking || !this.wanted.isRestored));
     this.executor = this.own(new StepExecutor(tabs, tracker, this.files, state));
     this.wanted = this.own(new WantedLayout(services));
     this.on([tracker.onDidChange, backend.onDidChangeConnection, this.files.onDidPause], () =>

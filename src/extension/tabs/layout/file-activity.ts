@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Debounce } from '../../../common/debounce';
 import { DisposableStore } from '../../disposables';
+import type { TabSet } from '../tab';
 
 /** Someone who has not typed or clicked for this long is unlikely to within the next moment. */
 const PAUSE_MS = 1500;
@@ -11,7 +12,7 @@ const PAUSE_MS = 1500;
  */
 export class FileActivity extends DisposableStore {
   private readonly paused = this.own(new vscode.EventEmitter<void>());
-  private readonly pause = this.own(new Debounce(PAUSE_MS, () => this.paused.fire()));
+  private readonly pause: Debounce = this.own(new Debounce(PAUSE_MS, () => this.pauseEnded()));
 
   readonly onDidPause = this.paused.event;
   /** The file that the person last turned to. */
@@ -19,7 +20,10 @@ export class FileActivity extends DisposableStore {
   private step: { hasTurned: boolean } | undefined;
 
   /** Opening a file counts only while `isArranging`: keys may follow before tabs have stopped moving. */
-  constructor(isArranging: () => boolean) {
+  constructor(
+    private readonly tabs: TabSet,
+    isArranging: () => boolean,
+  ) {
     super();
     const { window, TextEditorSelectionChangeKind: Kind } = vscode;
     this.own(
@@ -57,6 +61,13 @@ export class FileActivity extends DisposableStore {
   async showLast(): Promise<void> {
     const { uri, viewColumn } = this.last!;
     await vscode.window.showTextDocument(uri, { viewColumn });
+  }
+
+  /** Someone who has gone on from the file to a terminal would lose keys to the moving tabs too. */
+  private pauseEnded(): void {
+    const since = performance.now() - PAUSE_MS;
+    if ([...this.tabs].some(({ link }) => link.typedAt > since)) this.pause.restart();
+    else this.paused.fire();
   }
 
   private notice(uri: vscode.Uri, viewColumn: vscode.ViewColumn): void {
