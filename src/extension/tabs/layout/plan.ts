@@ -71,7 +71,9 @@ export function planSteps(wanted: Layout, editor: EditorState, reveal = false): 
     step.type === 'openInPanel'
       ? step.groups.flat().some((tab) => tabsOf(shown).includes(tab))
       : step.type !== 'close';
-  return [...steps, ...planActive(wanted, steps.some(movesActive) ? undefined : shown, reveal)];
+  // Closing a terminal can make another the active one, even while this one keeps the focus.
+  const left = unwanted.length > 0 && wanted.focused ? { ...shown, active: undefined } : shown;
+  return [...steps, ...planActive(wanted, steps.some(movesActive) ? undefined : left, reveal)];
 }
 
 /** The tabs that a step opens, closes or may seem to move. */
