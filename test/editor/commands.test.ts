@@ -377,8 +377,8 @@ test("Python's environment, an icon and a colour are there after Stop Backend an
   await window.command('everpane.panes.focus');
   const badge = window.page.getByLabel('1 pane needs attention').first();
   await badge.waitFor();
-  await window.palette('Everpane: Stop Backend');
-  await window.click('Stop Backend');
+  // The view takes the focus a moment after it has opened, which would close the palette.
+  await Promise.all([window.command('everpane.stopBackend'), window.click('Stop Backend')]);
   await expect
     .poll(() => window.page.getByRole('treeitem', { name: /off|first|slow/ }).allInnerTexts())
     .toEqual(Array(3).fill(expect.stringContaining('lost')));
