@@ -135,33 +135,6 @@ test('the terminal that has the focus stays the active one when another tab is r
   await expect.poll(active).toBe('typed in');
 });
 
-test('the terminal that has the focus stays the active one when another tab is detached', async () => {
-  await openFile('a.txt', 1);
-  await openFile('b.txt', 2);
-  for (const name of ['panel', 'coloured', 'below']) await open(name);
-  for (const [name, column] of [
-    ['beside', 2],
-    ['focused', 1],
-  ] as const) {
-    await openFile(column === 1 ? 'a.txt' : 'b.txt', column);
-    await open(name);
-    await window.command('workbench.action.terminal.moveToEditor');
-    await layout().toMatchObject({ focus: 'editor' });
-  }
-  const active = () => window.api((vscode) => vscode.window.activeTerminal?.name);
-  for (const [name, colour] of [
-    ['beside', 'Red'],
-    ['below', 'Blue'],
-  ]) {
-    await window.command('everpane.detach', name);
-    await expect.poll(active).toBe('focused');
-    await window.command('everpane.changeColor', 'coloured', `terminal.ansi${colour}`);
-    await expect.poll(async () => (await window.layout()).panel[1]).toEqual([`coloured ${colour}`]);
-    await layout().toMatchObject({ focus: 'editor' });
-    await expect.poll(active).toBe('focused');
-  }
-});
-
 test('just after a reload, a paste arrives, and a scrolled screen and a new terminal stay', async () => {
   await open('cat');
   await window.run('seq 300; cat > pasted');

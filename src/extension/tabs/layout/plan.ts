@@ -140,7 +140,9 @@ function planColumns(wanted: Layout, changed: Set<number>, columns: EditorColumn
     const editor = slots.find((slot) => slot.front)?.tab ?? front;
     if (editor !== undefined) steps.push({ type: 'showInColumn', column, editor });
   }
-  const active = columns.find((one) => one.isActive);
+  // Showing a terminal that has the focus already does not make its column the active one.
+  const focused = wanted.focused ? slotOf(wanted, wanted.active) : undefined;
+  const active = focused ?? columns.find((one) => one.isActive);
   if (steps.length > 0 && active) steps.push({ type: 'activateColumn', column: active.column });
   return steps;
 }
