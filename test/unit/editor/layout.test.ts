@@ -9,6 +9,7 @@ import {
   tabsOf,
   withArrangementOf,
   withChanges,
+  withRoomForMissing,
   withTab,
   withTabAsIn,
 } from '../../../src/extension/tabs/layout/layout';
@@ -429,6 +430,33 @@ describe('namesakes in the editor area', () => {
     matcher.update([builtIn], terminals);
     expect(matcher.has(first)).toBe(false);
   });
+});
+
+test("a restore leaves the focused terminal's column the active one", () => {
+  const editor = new ModelEditor([1, 2].map(() => ({ tabs: [], front: undefined })));
+  const editors = [{ tab: 'A', column: 2, index: 0, front: true }];
+  const steps = editor.plan({ ...emptyLayout(), editors, active: 'A', focused: true });
+  expect(steps).toContainEqual({ type: 'activateColumn', column: 2 });
+});
+
+test('the focused terminal is made the active one again after another has been closed', () => {
+  const editor = new ModelEditor();
+  Object.assign(editor, { panel: [['A'], ['B']], front: 'A', active: 'A', focused: true });
+  expect(editor.plan(filterLayout(editor.layout, (tab) => tab === 'A'))).toEqual([
+    { type: 'close', tabs: ['B'] },
+    { type: 'activate', tab: 'A', focus: true },
+  ]);
+});
+
+test('a tab that returns to the editor area moves over those that have closed its gap', () => {
+  const slots = (...tabs: [string, number][]) => ({
+    ...emptyLayout(),
+    editors: tabs.map(([tab, index]) => ({ tab, column: 1, index, front: false })),
+  });
+  const shown = slots(['A', 0], ['C', 1], ['D', 3]);
+  expect(withRoomForMissing(slots(['A', 0], ['C', 1], ['D', 3], ['B', 1]), shown)).toEqual(
+    slots(['A', 0], ['C', 2], ['D', 4], ['B', 1]),
+  );
 });
 
 test.each([
