@@ -99,8 +99,10 @@ test('a client that is stopped does not slow the program, and catches up', async
   await pane.write('seq 1000000; touch done\r');
   await expect.poll(() => existsSync(join(instance.scratch, 'done'))).toBe(true);
   process.kill(pid, 'SIGCONT');
-  await expect.poll(() => outer.screen()).toMatch(/\n1000000\n\$ ?\n$/);
-  expect(linesOf(await outer.history()).slice(-5001, -1)).toEqual(numbers(995_001, 1_000_000));
+  // The last screen can be drawn before the rows above it have been sent.
+  await expect
+    .poll(async () => linesOf(await outer.history()).slice(-5001, -1))
+    .toEqual(numbers(995_001, 1_000_000));
 });
 
 test('Ctrl+C ends a flood, while another attached pane echoes', async ({ client, terminal }) => {
