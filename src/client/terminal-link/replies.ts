@@ -69,6 +69,7 @@ const REPLY = new RegExp(
     String.raw`\x1b\]1337;ReportCellSize=[\d.]+;[\d.]+(?:;(?<pixelRatio>[\d.]+))?(?:\x07|\x1b\\)`,
     String.raw`\x1b\]99;i=${OWN_ID}:p=\?(?<notifications>[ -~]{0,400})(?:\x07|\x1b\\)`,
     String.raw`\x1b_Gi=${OWN_ID};(?<kittyGraphics>[ -~]{0,200})\x1b\\`,
+    String.raw`(?<image>\x1b_Gi=[ -~]{0,220}\x1b\\)`,
     String.raw`\x1b\[(?<focus>[IO])`,
     // Switching on a mode can also provoke a report of the colour scheme or the size.
     String.raw`(?<report>\x1b\[(?:\?997;(?<scheme>\d+)n|48;[\d;:]+t))`,
@@ -90,6 +91,8 @@ export type Piece =
   /** `theme`: it tells the colour scheme, as an answer or because the theme has changed. */
   | { type: 'report'; text: string; theme: boolean }
   | { type: 'focus'; text: string; focused: boolean }
+  /** The answer to a program's image in the kitty protocol. */
+  | { type: 'image'; text: string }
   | { type: 'probe' }
   | { type: 'size'; size: Size }
   | { type: 'answer'; fields: Fields };
@@ -105,6 +108,7 @@ export function* splitInput(text: string): Generator<Piece> {
     }
     yield { type: 'answer', fields };
     if (fields.probe) yield { type: 'probe' };
+    else if (fields.image) yield { type: 'image', text: reply };
     else if (fields.report) yield { type: 'report', text: reply, theme: Boolean(fields.scheme) };
     else if (fields.cols)
       yield { type: 'size', size: { cols: +fields.cols, rows: Number(fields.rows) } };

@@ -83,7 +83,6 @@ export const QUERIES: Record<string, string> = {
   'palette once changed': osc('4;1;#123456') + osc('4;1;?') + osc('104;1') + osc('4;1;?'),
   'background once changed': osc('11;#fedcba') + osc('11;?') + csi('?996n') + osc('111'),
 
-  'clipboard read': osc('52;c;cHJvYmU=') + osc('52;c;?'),
   'notification support': osc('99;i=probe:p=?;'),
   'notifications alive': osc('99;i=probe:p=alive;'),
 
@@ -105,4 +104,7 @@ export const QUERIES: Record<string, string> = {
     HOME + osc(`1337;File=inline=1;size=${atob(PNG).length};width=6;height=3:${PNG}`) + POSITION,
   'cursor after a kitty image': HOME + kitty(`a=T,f=100,c=4,r=2;${PNG}`) + POSITION,
   'cursor after wide characters': `${HOME}漢⚠️👩‍💻é${POSITION}`,
+
+  // The editor answers this one, so any stray answer of its own to an earlier one comes before it.
+  'clipboard read': osc('52;c;cHJvYmU=') + osc('52;c;?'),
 };

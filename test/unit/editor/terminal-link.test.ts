@@ -120,6 +120,15 @@ test('an answer that makes no sense is left out', async () => {
   expect(await appearance).toEqual({});
 });
 
+test("a terminal's answer to a program's image is input only if the backend gives none", () => {
+  const { seen, say } = scripted();
+  const answer = '\x1b_Gi=34;OK\x1b\\';
+  say(answer);
+  say('\x1b[?12;2$y\x1b_Gi=2147483011;OK\x1b\\');
+  say(`a${answer}b`);
+  expect(seen.input).toBe(`${answer}ab`);
+});
+
 test('the question that makes the editor scroll is asked once, and its answer is kept', async () => {
   const { link, say, seen } = scripted();
   const ask = async (answers: string) => {

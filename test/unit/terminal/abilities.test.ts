@@ -67,8 +67,8 @@ test('the size in pixels follows the size in cells', () => {
   expect(pixelSize({}, SMALL)).toBeUndefined();
 });
 
-test("a terminal's answers to a program's own images and notifications stay input", () => {
-  const answers = `\x1b_Gi=7;OK${ST}\x1b]99;i=a;${ST}\x1b]52;c;aGk=\x07`;
+test("a terminal's answers to a program's own notifications and clipboard reads stay input", () => {
+  const answers = `\x1b]99;i=a;${ST}\x1b]52;c;aGk=\x07`;
   expect([...splitInput(answers)]).toEqual([{ type: 'keys', text: answers }]);
 });
 
