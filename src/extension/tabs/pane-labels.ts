@@ -14,8 +14,8 @@ const DEFAULT_TEMPLATE = '${process}';
 
 /** Names panes for tabs and lists. A job's title is dropped once that job has left the foreground. */
 export class PaneLabels {
-  /** Each pane's title, and the job that was in the foreground when it was set. */
-  private readonly titles = new Map<string, { title: string; job: string | null }>();
+  /** Each pane's title and the job that set it, which is undefined until that is seen in the foreground. */
+  private readonly titles = new Map<string, { title: string; job: string | null | undefined }>();
 
   /** Give it each of the backend's events. */
   observe(event: BackendEvent): void {
@@ -32,14 +32,16 @@ export class PaneLabels {
     if (template !== DEFAULT_TEMPLATE)
       return printable(name ?? (fill(template, pane, running) || running));
     const known = this.titles.get(id);
-    const isStale = known?.title === title && known.job !== null && known.job !== foreground;
+    const isStale = known?.title === title && !!known.job && known.job !== foreground;
     const isUseful = title.trim() !== '' && !isStale && !PROMPT_TITLE.test(title);
     return printable(name ?? (isUseful ? title : running));
   }
 
-  private noteTitle({ id, title, busy, foreground }: PaneInfo): void {
-    if (this.titles.get(id)?.title !== title)
-      this.titles.set(id, { title, job: busy ? foreground : null });
+  private noteTitle({ id, title, busy, foreground, program }: PaneInfo): void {
+    const known = this.titles.get(id);
+    if (known?.title === title && known.job !== undefined) return;
+    const isUnseen = foreground === shellName(program);
+    this.titles.set(id, { title, job: !busy ? null : isUnseen ? undefined : foreground });
   }
 }
 
