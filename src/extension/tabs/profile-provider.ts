@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { DisposableStore, until } from '../disposables';
-import { logError } from '../notices';
+import { DisposableStore } from '../disposables';
+import { log, logError } from '../notices';
 import { PROFILE } from '../settings';
 import { startingDirectory } from '../shell/directory';
 import type { Arranger } from './layout/arranger';
@@ -29,14 +29,10 @@ export class ProfileProvider extends DisposableStore implements vscode.TerminalP
 
   async provideTerminalProfile(): Promise<vscode.TerminalProfile> {
     const { arranger, startupTerminal } = this;
-    const { tracker } = arranger;
     const cameAtStartUp = startupTerminal.mayCome;
     await this.ready;
     if (cameAtStartUp && startupTerminal.takeRequest()) {
-      // When its request is refused, the editor focuses the panel's last terminal (terminalService.ts,
-      // `createTerminal`), so the answer waits until that changes nothing.
-      const isHarmless = (): boolean => tracker.layout.panel.flat().at(-1)?.hasFocus ?? true;
-      await until(isHarmless, [tracker.onDidChange, this.services.tabs.onDidChange]);
+      await this.untilRefusalIsHarmless();
       throw refusal();
     }
     // New Terminal can open the panel before the terminal is there, and the empty panel then asks for
@@ -46,6 +42,24 @@ export class ProfileProvider extends DisposableStore implements vscode.TerminalP
     if (first && !first.isDrawn && this.services.tabs.has(first)) throw refusal();
     return new Promise((resolve, reject) => {
       arranger.asPerson(() => this.makeTab(resolve)).catch(reject);
+    });
+  }
+
+  /**
+   * When its request is refused, the editor focuses the panel's last terminal (terminalService.ts,
+   * `createTerminal`). That changes nothing while the panel is empty, or as a key is typed into that
+   * terminal. The focus alone does not tell: commands pass it through there.
+   */
+  private untilRefusalIsHarmless(): Promise<void> {
+    const { tracker } = this.arranger;
+    return new Promise((resolve) => {
+      const check = (typedIn?: Tab): void => {
+        if (tracker.layout.panel.flat().at(-1) !== typedIn) return;
+        for (const listener of listeners) listener.dispose();
+        resolve();
+      };
+      const listeners = [tracker.onDidChange(() => check()), this.services.tabs.onDidType(check)];
+      check();
     });
   }
 
@@ -68,6 +82,7 @@ export class ProfileProvider extends DisposableStore implements vscode.TerminalP
           : startingDirectory();
       },
     });
+    log.info(`The editor asked for a terminal, and gets tab ${tab.key}.`);
     if (tracker.layout.panel.length === 0) this.first = tab;
     tabs.add(tab);
     provide(new vscode.TerminalProfile(tab.options));

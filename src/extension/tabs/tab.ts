@@ -56,10 +56,13 @@ export class Tab {
 export class TabSet extends DisposableStore implements Iterable<Tab> {
   private readonly listeners = new Map<Tab, vscode.Disposable>();
   private readonly changed = this.own(new vscode.EventEmitter<Tab>());
+  private readonly typed = this.own(new vscode.EventEmitter<Tab>());
   private readonly removed = this.own(new vscode.EventEmitter<Tab>());
 
   /** Fires when a tab has come or gone, has got its terminal, or its link has changed. */
   readonly onDidChange = this.changed.event;
+  /** Fires when a tab that has the focus gets input. */
+  readonly onDidType = this.typed.event;
   readonly onDidRemove = this.removed.event;
 
   [Symbol.iterator](): Iterator<Tab> {
@@ -92,7 +95,10 @@ export class TabSet extends DisposableStore implements Iterable<Tab> {
   add(tab: Tab): void {
     this.listeners.set(
       tab,
-      tab.link.onDidChange(() => this.changed.fire(tab)),
+      vscode.Disposable.from(
+        tab.link.onDidChange(() => this.changed.fire(tab)),
+        tab.link.onDidType(() => tab.hasFocus && this.typed.fire(tab)),
+      ),
     );
     this.changed.fire(tab);
   }

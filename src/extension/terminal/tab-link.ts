@@ -29,6 +29,7 @@ export class TabLink {
   private readonly closed = new Emitter<number | void>();
   private readonly named = new Emitter<string>();
   private readonly changed = new Emitter<void>();
+  private readonly typed = new Emitter<void>();
   private readonly enterPressed = new Emitter<void>();
   private readonly pending: PendingInput;
   private reader: { dispose(): void } | undefined;
@@ -49,6 +50,7 @@ export class TabLink {
   readonly onDidChangeName = this.named.event;
   /** Fires when the state, the pane's id or anything about the screen may have changed. */
   readonly onDidChange = this.changed.event;
+  readonly onDidType = this.typed.event;
   state: TabState = { kind: 'opening' };
   /** There from `open` to `close`. */
   screen: TerminalScreen | undefined;
@@ -150,6 +152,7 @@ export class TabLink {
     } else {
       this.pending.add(input);
     }
+    this.typed.fire();
   }
 
   /** The pane's id once the terminal has opened and any start has ended, or undefined if there is no pane. */
