@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { BackendEvent, PaneInfo } from '../../../client';
 import { Debounce } from '../../../common/debounce';
 import { DisposableStore } from '../../disposables';
-import { logError } from '../../notices';
+import { log, logError } from '../../notices';
 import { terminalSettings } from '../../settings';
 import { layoutKey, tabKeyOf, tabMetaOf, taskKeyOf } from '../pane-meta';
 import { ShellTab } from '../shell-tab';
@@ -36,13 +36,6 @@ const ACT_MS = 30;
 /** A caller may type into a new terminal, so it is told if that fails. A busy editor gets this long. */
 const NEW_TERMINAL_MS = 20_000;
 
-/** A tab opens in front, and beside whatever was there. This is how its column was to end up. */
-interface UnfinishedColumns {
-  slots: EditorSlot[];
-  /** By column: which of its other editors it showed, if any, before the first tab covered that. */
-  covered: Map<number, number | undefined>;
-}
-
 /**
  * Makes the editor show the wanted layout. All that moves tabs goes through its one queue. What
  * changes during a step is that step's doing. Every other change is the person's, and goes into the
@@ -60,8 +53,11 @@ export class Arranger extends DisposableStore {
   private readonly awaited = new Set<string>();
   /** What was in front in the stored layout. The editor's start-up terminal can cover that. */
   private restoredFront: Partial<Layout> = {};
-  /** From when a plan begins to open tabs in the editor area, until one has put them in order. */
-  private unfinished: UnfinishedColumns | undefined;
+  /**
+   * Columns that a plan has begun to open tabs in, until one has put them in order. Each has the other
+   * editor that it showed, if any, before the first tab covered that.
+   */
+  private readonly unfinished = new Map<number, number | undefined>();
   private queue: Promise<unknown> = Promise.resolve();
   private isWorking = false;
   private isShuttingDown = false;
@@ -123,6 +119,7 @@ export class Arranger extends DisposableStore {
         else wanted.requested.add(pane.id);
       }
       wanted.restore();
+      if (wanted.layout.editors.length > 0) await this.files.untilKnown();
       if (this.files.last) this.leaveFileInFront();
       const { front, active, focused } = wanted.layout;
       this.restoredFront = { front, active, focused };
@@ -208,6 +205,11 @@ export class Arranger extends DisposableStore {
     return mapLayout(this.tracker.layout, ({ key }) => key);
   }
 
+  /** The tabs of the editor area whose positions count. In an unfinished column they are accidents. */
+  private get shownSlots(): Pick<Layout, 'editors'> {
+    return { editors: this.shown.editors.filter(({ column }) => !this.unfinished.has(column)) };
+  }
+
   private enqueue(job: () => Promise<void>): Promise<void> {
     const done = this.queue.then(async () => {
       // A tab that has just left the editor area may be about to close, and not be in the panel at all.
@@ -229,7 +231,8 @@ export class Arranger extends DisposableStore {
     if (isDeepStrictEqual(shown, seen)) return;
     const { front, active, focused } = wanted.layout;
     const unchosen = this.isAwaitedTaskActive() && { front, active, focused };
-    wanted.layout = { ...withChanges(wanted.layout, seen, shown), ...unchosen };
+    const changed = withSlotsOf(withChanges(wanted.layout, seen, shown), this.shownSlots);
+    wanted.layout = { ...changed, ...unchosen };
     wanted.isChanged = true;
     wanted.save(how);
     this.seen = shown;
@@ -254,26 +257,27 @@ export class Arranger extends DisposableStore {
       const pane = wanted.panes().get(key);
       return pane && ShellTab.forPane(services, key, pane, key !== revealed);
     };
+    if (steps.length > 0) log.info(`Arranging tabs: ${JSON.stringify(steps)}`);
     for (const step of steps) {
-      if (step.type === 'openInColumn') this.beginColumn(step.column, layout.editors);
+      if (step.type === 'openInColumn') this.beginColumn(step.column, layout);
       const { isDone, hasTurned } = await this.files.during(() =>
         this.executor.perform(step, make),
       );
       if (await this.yieldAfter(step, isDone, hasTurned))
         return this.arrange(wanted.layout.active === revealed ? revealed : undefined);
     }
-    if (steps.some(({ type }) => type === 'arrangeColumn')) this.unfinished = undefined;
+    if (steps.some(({ type }) => type === 'arrangeColumn')) this.unfinished.clear();
     if (!revealed && steps.some(({ type }) => type === 'split')) other?.show(true);
     if (steps.length > 0) await this.executor.finish();
     if (movedTabs(this.seen, this.shown).length > 0) this.takeChanges();
     this.settle(steps.length > 0);
   }
 
-  private beginColumn(number: number, slots: EditorSlot[]): void {
-    this.unfinished ??= { slots, covered: new Map() };
-    const { covered } = this.unfinished;
-    if (!covered.has(number))
-      covered.set(number, this.executor.readColumns().find((one) => one.column === number)?.front);
+  private beginColumn(number: number, planned: Layout): void {
+    const { wanted, unfinished, executor } = this;
+    if (unfinished.has(number)) return;
+    wanted.layout = withSlotsOf(wanted.layout, planned);
+    unfinished.set(number, executor.readColumns().find((one) => one.column === number)?.front);
   }
 
   /** The wanted layout, without the tabs that are not Everpane's to open or keep just now. */
@@ -286,8 +290,7 @@ export class Arranger extends DisposableStore {
       if (tab) return tab.terminal !== undefined && (pane !== undefined || !tab.pane);
       return pane !== undefined && (!taskKeyOf(pane) || wanted.requested.has(pane.id));
     };
-    const kept = withRoomForMissing(filterLayout(wanted.layout, isKept), this.shown);
-    const layout = withSlotsOf(kept, { editors: this.unfinished?.slots ?? [] });
+    const layout = withRoomForMissing(filterLayout(wanted.layout, isKept), this.shownSlots);
     // The focus may have left a terminal a moment ago, and must not be brought back.
     if (!reveal && tracker.layout.focused && vscode.window.state.focused)
       layout.focused &&= tabs.active?.hasFocus ?? false;
@@ -297,16 +300,15 @@ export class Arranger extends DisposableStore {
   }
 
   private editorState(reveal: boolean): EditorState {
-    const { wanted, executor, tracker, files } = this;
-    const covered = this.unfinished?.covered;
+    const { wanted, executor, tracker, files, unfinished } = this;
     const keysOf = (test: (tab: Tab) => boolean): string[] =>
       [...this.services.tabs].filter(test).map(({ key }) => key);
     return {
       layout: this.shown,
       columns: executor
         .readColumns()
-        .map((one) => ({ ...one, front: one.front ?? covered?.get(one.column) })),
-      unfinishedColumns: [...(covered?.keys() ?? [])],
+        .map((one) => ({ ...one, front: one.front ?? unfinished.get(one.column) })),
+      unfinishedColumns: [...unfinished.keys()],
       outdated: keysOf(hasOldLook),
       fixed: keysOf(({ kind, pane }) => kind === 'task' || !pane),
       hasDeadTerminals: wanted.isRestored && executor.deadTerminals.hasSuspects,
@@ -338,11 +340,17 @@ export class Arranger extends DisposableStore {
       shown.active === shown.front;
     if (isDone && moved.length === 0 && !hasTurnedToFile && !isClicked) return false;
 
+    log.info(
+      `Stopped after ${step.type}: ${JSON.stringify({ isDone, moved, hasTurnedToFile, isClicked })}`,
+    );
     const { front, active, focused } = wanted.layout;
-    // What a step has failed to do is not tried for ever: the tabs stay where they are.
-    if (isDone) wanted.layout = withChanges(wanted.layout, before, after);
-    else wanted.accept(shown);
-    if (!isDone) this.unfinished = undefined;
+    if (isDone) {
+      wanted.layout = withChanges(wanted.layout, before, after);
+    } else {
+      // What a step has failed to do is not tried for ever: the tabs stay where they are.
+      wanted.accept(shown);
+      this.unfinished.clear();
+    }
     const isChosen = isDone ? moved.includes(after.active ?? '') : step.type === 'showInPanel';
     if (!(isChosen || isClicked) || this.isAwaitedTaskActive())
       wanted.layout = { ...wanted.layout, front, active, focused };
@@ -355,11 +363,10 @@ export class Arranger extends DisposableStore {
   }
 
   private leaveFileInFront(): void {
-    const { wanted, unfinished } = this;
+    const { wanted } = this;
     const uncover = (slot: EditorSlot): EditorSlot =>
       slot.column === this.files.last?.viewColumn ? { ...slot, front: false } : slot;
     const editors = wanted.layout.editors.map(uncover);
-    if (unfinished) unfinished.slots = unfinished.slots.map(uncover);
     wanted.layout = { ...wanted.layout, editors, active: wanted.layout.front, focused: false };
     wanted.isChanged = true;
   }
@@ -369,7 +376,7 @@ export class Arranger extends DisposableStore {
     const { wanted, shown, tracker } = this;
     const isPending = this.awaited.has(wanted.layout.front ?? '') || this.isAwaitedTaskActive();
     const { front, active, focused } = isPending ? wanted.layout : shown;
-    wanted.layout = { ...withSlotsOf(wanted.layout, shown), front, active, focused };
+    wanted.layout = { ...withSlotsOf(wanted.layout, this.shownSlots), front, active, focused };
     this.seen = shown;
     for (const id of wanted.requested)
       if (this.services.tabs.forPane(id) || !this.services.backend.panes.has(id))

@@ -31,7 +31,7 @@ export class EditorTabMatcher<Terminal extends { readonly name: string }> {
   }
 
   /** To be called on every change of the tabs, with all of the terminals' tabs in order. */
-  update(editors: TerminalEditor[], terminals: readonly Terminal[]): void {
+  update(editors: TerminalEditor[], terminals: readonly Terminal[], active?: Terminal): void {
     const before = this.matches;
     const isKnown = ({ key }: TerminalEditor): boolean =>
       before.some(({ editor }) => editor.key === key);
@@ -52,6 +52,9 @@ export class EditorTabMatcher<Terminal extends { readonly name: string }> {
     }
     const opened = editors.filter((editor) => !isKnown(editor));
     if (opened.length > 0) this.lastOpened = opened.length === 1 ? opened[0]!.key : undefined;
+    // A terminal that was the active one before its tab opened is told by having no namesake left.
+    const unmatched = terminals.filter((one) => one.name === active?.name && !this.has(one));
+    if (active && unmatched.length === 1 && unmatched[0] === active) this.activated(active);
   }
 
   /** A terminal that is moved to the editor area becomes the active one just after its tab opens. */

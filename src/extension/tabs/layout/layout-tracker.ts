@@ -93,12 +93,7 @@ export class LayoutTracker extends DisposableStore {
     const editors = found.map(({ group, key }) => {
       return { key, label: key.label, isCurrent: key.isActive && group.isActive };
     });
-    this.matcher.update(editors, terminals);
-    // A terminal that was the active one before its tab opened is told by having no namesake left.
-    const unmatched = terminals.filter(
-      (one) => one.name === activeTerminal?.name && !this.matcher.has(one),
-    );
-    if (unmatched.length === 1 && unmatched[0] === activeTerminal) activated ??= activeTerminal;
+    this.matcher.update(editors, terminals, activeTerminal);
     if (activated) this.matcher.activated(activated);
 
     const placed = tabsOf(this.layout);

@@ -116,7 +116,7 @@ export function withSlotsOf(layout: Layout, other: Pick<Layout, 'editors'>): Lay
 }
 
 /** Gives the editor area's open tabs the positions that they will have once the others have opened. */
-export function withRoomForMissing(layout: Layout, shown: Layout): Layout {
+export function withRoomForMissing(layout: Layout, shown: Pick<Layout, 'editors'>): Layout {
   const missing = layout.editors
     .filter(({ tab }) => !slotOf(shown, tab))
     .sort((a, b) => a.index - b.index || 0);
@@ -146,7 +146,7 @@ export function movedTabs(before: Layout, after: Layout): string[] {
   return [...all].filter((tab) => areaIn(before, tab) !== areaIn(after, tab));
 }
 
-/** Does to a layout what happened between two others, and leaves the rest of it as it is. */
+/** Does to a layout what happened between two others, except for moves within the editor area. */
 export function withChanges(layout: Layout, before: Layout, after: Layout): Layout {
   for (const tab of movedTabs(before, after)) {
     layout = tabsOf(after).includes(tab)
@@ -157,5 +157,5 @@ export function withChanges(layout: Layout, before: Layout, after: Layout): Layo
   const { active, focused } = hasTurned ? after : layout;
   const isFrontChosen = after.front !== before.front || (hasTurned && focused);
   const { front } = isFrontChosen ? after : layout;
-  return { ...withSlotsOf(layout, after), front, active, focused };
+  return { ...layout, front, active, focused };
 }
