@@ -23,23 +23,17 @@ const inForeground: Runner = async (name, npmArgs, env) => {
   return (await once(child, 'exit'))[0] === 0;
 };
 
-/** Yields the processor to the foreground, and prints its output once it has ended. */
-function inBackground(niceness: number): Runner {
-  return async (name, npmArgs, env) => {
-    const child = spawn('nice', ['-n', String(niceness), 'npm', ...npmArgs], { cwd: root, env });
-    const [out, errors, [status]] = await Promise.all([
-      text(child.stdout),
-      text(child.stderr),
-      once(child, 'exit'),
-    ]);
-    console.log(`\n== ${name}\n${out}${errors}`);
-    return status === 0;
-  };
-}
-
-/** For steps with time limits of their own, which must not be starved. */
-const alongside = inBackground(5);
-const whenIdle = inBackground(15);
+/** Prints its output once it has ended, so that it does not mix with that of the foreground. */
+const inBackground: Runner = async (name, npmArgs, env) => {
+  const child = spawn('npm', npmArgs, { cwd: root, env });
+  const [out, errors, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'exit'),
+  ]);
+  console.log(`\n== ${name}\n${out}${errors}`);
+  return status === 0;
+};
 
 /** A step that is not made of tests counts as one. */
 async function step(run: Runner, name: string, ...npmArgs: string[]): Promise<void> {
@@ -76,35 +70,36 @@ function list(heading: string, items: string[]): void {
 const script = (name: string): string[] => ['exec', '--', 'tsx', `scripts/${name}.ts`];
 
 async function soaks(): Promise<void> {
-  await step(alongside, 'soak, with kills and updates', ...script('soak'), String(SOAK_SECONDS));
-  await step(alongside, 'soak, watching for leaks', ...script('soak'), '5', '1', '--calm');
+  await step(inBackground, 'soak, with kills and updates', ...script('soak'), String(SOAK_SECONDS));
+  await step(inBackground, 'soak, watching for leaks', ...script('soak'), '5', '1', '--calm');
 }
 
 async function recordings(): Promise<void> {
-  await step(whenIdle, "restoring the project's recordings", ...script('fidelity'));
+  await step(inBackground, "restoring the project's recordings", ...script('fidelity'));
   const shared = 'restoring the shared recordings';
   if (existsSync(SHARED_RECORDINGS))
-    await step(whenIdle, shared, ...script('fidelity'), SHARED_RECORDINGS);
+    await step(inBackground, shared, ...script('fidelity'), SHARED_RECORDINGS);
   else skipped.push(`${shared}: ${SHARED_RECORDINGS} is not there`);
 }
 
 main(async () => {
-  const checked = step(whenIdle, 'types, lint and format', 'run', 'check');
+  const checked = step(inBackground, 'types, lint and format', 'run', 'check');
   obtainDrivenPrograms();
   obtainCodeServer();
   obtainBrowser();
   buildReleases();
   await step(inForeground, 'build and package', 'run', 'package');
 
-  // The editor's tests run one at a time and take longest, so the rest runs beside them. That goes in
-  // turn, since all of it at once starves tests past their time limits.
   await Promise.all([
-    layers(inForeground, 'editor'),
-    layers(alongside, 'unit', 'backend', 'release')
-      .then(soaks)
-      .then(() => layers(alongside, 'install')),
-    checked.then(recordings),
+    layers(inForeground, 'unit', 'backend', 'release'),
+    checked
+      .then(recordings)
+      .then(() => layers(inBackground, 'install'))
+      .then(soaks),
   ]);
+  // One editor keeps two cores nearly busy, so little is gained by running anything beside it. And
+  // `nice` would not protect it: Linux shares the processor out by session, and each shell has its own.
+  await layers(inForeground, 'editor');
 
   list('Skipped', skipped);
   list('Failed', failed);

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { type BrowserContext, type ViewportSize, chromium } from 'playwright-core';
 import {
@@ -177,6 +177,19 @@ export class Editor {
 
   read(name: string): string {
     return readFileSync(this.path(name), 'utf8');
+  }
+
+  /** The last lines that Everpane has logged in any window, each with the name of its extension host. */
+  extensionLog(): string {
+    const logs = 'server/data/logs';
+    const lines = readdirSync(this.path(logs), { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('Everpane.log'))
+      .flatMap((name) =>
+        (this.read(join(logs, name)).match(/^\d.*/gm) ?? []).map(
+          (line) => `${line} (${basename(dirname(dirname(name)))})`,
+        ),
+      );
+    return lines.sort().slice(-20).join('\n');
   }
 
   install(vsix: string): void {

@@ -18,7 +18,7 @@ const test = base.extend<{ $worker: { spare: { editor?: Editor } } }>({
 /**
  * Gives a test file an editor with one new window, no panes, and only the given settings and files.
  * The callback receives them before the first test. Files share the server and the browser, unless
- * one changes the server. A failed test leaves a picture in `.cache/screenshots`.
+ * one changes the server. A failed test prints the log, and leaves a picture in `.cache/screenshots`.
  */
 export function withEditor(
   options: Pick<EditorOptions, 'settings' | 'files'>,
@@ -34,7 +34,9 @@ export function withEditor(
     await ready(editor, window);
   });
   afterEach(async ({ task }) => {
-    if (task.result?.state === 'fail' && window && !window.page.isClosed())
+    if (task.result?.state !== 'fail') return;
+    console.error(editor?.extensionLog());
+    if (window && !window.page.isClosed())
       await window.screenshot(task.name.replace(/\W+/g, '-').slice(0, 60));
   });
   test.afterAll(async ({ spare }, file) => {
