@@ -18,6 +18,13 @@ const QUIET_MS = 700;
 /** Longer than Everpane waits after a key in a file, before it goes on with a restore. */
 const PAUSE_MS = 2000;
 
+const TASK = {
+  label: 'serve',
+  type: 'everpane',
+  command: 'echo serving; exec cat',
+  problemMatcher: [],
+};
+
 let editor: Editor;
 /** The window where the person is. */
 let window: EditorWindow;
@@ -30,7 +37,14 @@ withEditor(
       'terminal.integrated.enableMultiLinePasteWarning': 'never',
       'workbench.editor.enablePreview': false,
     },
-    files: { 'project/a.txt': 'a', 'project/b.txt': 'b', 'project/c.txt': 'c' },
+    files: {
+      // Each shell shows its pane's id as its prompt, which tells namesakes apart.
+      'home/.bashrc': "PS1='is $EVERPANE_PANE\\n$ '\n",
+      'project/a.txt': 'a',
+      'project/b.txt': 'b',
+      'project/c.txt': 'c',
+      'project/.vscode/tasks.json': JSON.stringify({ version: '2.0.0', tasks: [TASK] }),
+    },
   },
   (...started) => ([editor, window] = started),
 );
@@ -58,7 +72,6 @@ async function focus(id: string) {
   });
 }
 
-/** Each shell shows its pane's id as its prompt, which tells namesakes apart. */
 async function add(command: string) {
   const before = (await eventually(() => editor.panes())).map(({ id }) => id);
   await window.command(command);
@@ -67,7 +80,6 @@ async function add(command: string) {
     expect(made).toMatchObject([{ phase: 'prompt' }]);
     return made[0]!;
   });
-  await editor.backend((client) => client.pane(id).write(`PS1='is ${id}\\n$ '\r`));
   await expect.poll(paneOfActiveTerminal).toBe(id);
   await window.waitFor(new RegExp(`^is ${id}\\n\\$$`, 'm'));
   shown.push(id);
@@ -216,6 +228,21 @@ async function pasteInPanel(id: string) {
   await editor.backend((client) => client.pane(id).write('\r'));
 }
 
+/** Scrolls up as soon as the focused tab has been given its history, and expects it to stay there. */
+async function scrollUp(id: string) {
+  await window.page.waitForFunction(() => {
+    const { xterm } = document.querySelector('.terminal-wrapper.active:has(.xterm.focus)') ?? {};
+    const { active } = xterm?.buffer ?? {};
+    const isWhole = active?.getLine(active.baseY + active.cursorY).translateToString(true) === '$ ';
+    return isWhole && active.baseY > 50 && (xterm.scrollToLine(20) ?? true);
+  });
+  await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
+  await settled();
+  expect(await window.xterm((xterm) => xterm.buffer.active.viewportY)).toBe(20);
+  await window.run('clear');
+  await window.waitFor(new RegExp(`^is ${id}\\n\\$$`));
+}
+
 /** The panel's groups, if this tab is among them. */
 async function panelOf(id: string) {
   return (await focus(id)) === 'panel' ? (await settled()).panel : 'in the editor area';
@@ -316,16 +343,21 @@ const MOVES: Record<string, Move> = {
     weight: 2,
     async run(id) {
       const { panel, focus: area, active } = await settled();
-      await window.reload();
       const act = oneOf([
         'focus',
         'type',
         ...(hasRoom() ? ['new'] : []),
+        ...(area ? ['scroll'] : []),
         ...(area === 'panel' ? ['paste'] : []),
       ]);
+      if (act === 'new' && random() < 0.5) await window.command('workbench.action.closePanel');
+      if (act === 'scroll') await window.run('seq 100');
+      if (act === 'scroll') await window.waitFor(/^100\nis /m);
+      await window.reload();
       if (act === 'new') await add('workbench.action.terminal.new');
       else if (act === 'focus') await focus(id);
       else if (act === 'paste') await pasteInPanel(active);
+      else if (act === 'scroll') await scrollUp(active);
       else await typeInFile();
       await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
       const after = await settled();
@@ -334,9 +366,51 @@ const MOVES: Record<string, Move> = {
       if (act === 'type') expect(after.focus).toBeUndefined();
       else
         expect(after).toMatchObject({
-          active: { new: shown.at(-1), focus: id, paste: active }[act],
+          active: { new: shown.at(-1), focus: id }[act] ?? active,
         });
       if (area === 'panel') expect(after.panel.slice(0, panel.length)).toEqual(panel);
+    },
+  },
+  revive: {
+    weight: 1,
+    async run(id) {
+      await focus(id);
+      await window.run('sleep 600');
+      await expect.poll(() => editor.pane(id)).toMatchObject({ foreground: 'sleep', busy: true });
+      const before = await settled();
+      const { pid } = await editor.pane(id);
+      process.kill(await editor.backend(async (client) => client.backend.pid), 'SIGTERM');
+      await window.waitFor(new RegExp(`sleep 600\\n[^]*^is ${id}\\n\\$$`, 'm'));
+      for (const each of shown)
+        await expect.poll(() => editor.pane(each)).toMatchObject({ phase: 'prompt' });
+      expect((await editor.pane(id)).pid).not.toBe(pid);
+      await expect
+        .poll(() => window.notifications())
+        .toEqual([expect.stringMatching(/interrupted/)]);
+      for (const each of [window, other]) await each?.command('notifications.clearAll');
+      const asShell = (value: unknown) => JSON.stringify(value).replaceAll('sleep', 'bash');
+      expect(await settled()).toEqual({
+        ...JSON.parse(asShell(before)),
+        terminals: expect.anything(),
+      });
+    },
+  },
+  task: {
+    weight: 1,
+    when: () => !other,
+    async run() {
+      await window.api(async ({ tasks }) => {
+        await tasks.executeTask((await tasks.fetchTasks({ type: 'everpane' }))[0]!);
+      });
+      await expect
+        .poll(() => window.screens.allInnerTexts())
+        .toContainEqual(expect.stringContaining('serving'));
+      await leaveAndReturn(() => window.reload());
+      await window.api(({ window }) =>
+        window.terminals.find(({ name }) => name === 'serve')!.dispose(),
+      );
+      await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
+      await editor.cli('close', 'serve');
     },
   },
   reload: { weight: 2, run: () => leaveAndReturn(() => window.reload()) },
@@ -384,6 +458,7 @@ test(
         console.error(`Step ${step} of seed ${SEED} failed, after: ${taken.splice(0).join(' ')}`);
         console.error(JSON.stringify({ id, before, after: await observe() }));
         console.error(inspect(error, { depth: 5 }));
+        console.error(editor.extensionLog());
         await window.screenshot(`walk-${SEED}-${step}`);
         failedSteps.push(step);
         await startOver();
