@@ -126,7 +126,13 @@ export class TerminalLink {
 
   /** The same, and then what the terminal can do. */
   async askAppearance(): Promise<Appearance> {
-    const queries = abilityQueries(await this.askColors(), !this.hasAskedAbilities);
+    await this.askColors();
+    return this.askAbilities();
+  }
+
+  /** The second half of `askAppearance`, for a terminal that has just told its colours. */
+  async askAbilities(): Promise<Appearance> {
+    const queries = abilityQueries(this.appearance, !this.hasAskedAbilities);
     if (!queries) return this.appearance;
     this.hasAskedAbilities = true;
     this.abilityQuestions++;

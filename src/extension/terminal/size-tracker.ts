@@ -88,24 +88,28 @@ export class SizeTracker {
     const [colors, size] = await Promise.all([terminal.askColors(), terminal.askSize()]);
     if (!colors.background || this.isDrawn) return;
     this.isDrawn = true;
+    // One of these questions scrolls to the end, so they go before the size brings the pane's history.
+    void this.takeAppearance(terminal.askAbilities());
     listener.drawn();
     if (size && sameSize(size, this.reported) && listener.isHarmless(size)) this.accept();
     else this.settle.restart();
     listener.changed();
-    void this.askAppearance();
   }
 
   /** Asks a drawn terminal again about its colours and abilities. */
   async askAppearance(): Promise<void> {
-    if (!this.isDrawn) return;
-    const appearance = await this.terminal.askAppearance();
-    if (!appearance.background) return;
-    this.appearance = appearance;
-    this.listener.changed();
+    if (this.isDrawn) await this.takeAppearance(this.terminal.askAppearance());
   }
 
   dispose(): void {
     this.settle.dispose();
+  }
+
+  private async takeAppearance(answer: Promise<Appearance>): Promise<void> {
+    const appearance = await answer;
+    if (!appearance.background) return;
+    this.appearance = appearance;
+    this.listener.changed();
   }
 
   private async measure(): Promise<void> {
