@@ -49,7 +49,7 @@ test('a reopenable pane is closed to everyone, off the disk, and comes back whol
     String.raw`seq -f SECRET%.0f 50; printf '\033c'; seq 100`,
     options,
   );
-  await untilStored(instance, pane, 'END');
+  await untilStored(instance, pane, 'END\r');
   const { next } = await recordEvents(client);
   for (const { id } of [older, pane]) await call(instance, 'close', { pane: id, reopenable: true });
   await next('closed', (event) => event.pane.id === pane.id);

@@ -184,7 +184,7 @@ test('a sequence that a checkpoint cuts in two still works', async ({ instance, 
     client,
     String.raw`stty -echo; echo cut; printf '\033]2;ti'; read x; printf 'tle\007done'; cat`,
   );
-  await untilStored(instance, pane, 'cut');
+  await untilStored(instance, pane, 'cut\r');
   const again = (await crash(instance, client)).pane(pane.id);
   await again.write('\n');
   expect(await again.waitFor(/done/)).toBe('done');
@@ -472,7 +472,7 @@ test('an image outlives a crash, but not Clear', async ({ client, instance }) =>
   await Viewer.drive(pane, 80, 24, { appearance });
   await pane.write('\r');
   await pane.waitFor(/drawn/);
-  await untilStored(instance, pane, 'drawn');
+  await untilStored(instance, pane, 'drawn\r');
   const snapshot = async (from) => {
     let text = '';
     for await (const item of await from.pane(pane.id).attach()) {

@@ -111,7 +111,7 @@ test.concurrent('what a pane keeps on disk is bounded in bytes', async ({ client
 
 test.concurrent('closing a pane erases it', async ({ client, instance }) => {
   const [lost, running] = [await printed(client, 'seq 99'), await printed(client, 'seq 99')];
-  await untilStored(instance, running, 'END');
+  await untilStored(instance, running, 'END\r');
   await running.close();
   expect(existsSync(directoryOf(instance, running))).toBe(false);
   const next = await restart(instance, client);

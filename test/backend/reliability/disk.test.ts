@@ -123,7 +123,7 @@ test.concurrent(
   'failed saves take no more and more of the disk, and the warning goes when they work again',
   async ({ client, instance }) => {
     const pane = await printed(client, 'seq 2000');
-    await untilStored(instance, pane, 'END');
+    await untilStored(instance, pane, 'END\r');
     const directory = directoryOf(instance, pane);
     // A newer description may be on its way.
     const before = filesIn(directory).filter((file) => !file.endsWith('pane.json.new'));

@@ -28,7 +28,7 @@ test.concurrent.for([
 ])('the backend and its panes are still there after %s', async ([, harm], { client, instance }) => {
   await client.configure({ keepFinished: { days: 7, count: 7 } });
   const pane = await printed(client, 'seq 500');
-  await untilStored(instance, pane, 'END');
+  await untilStored(instance, pane, 'END\r');
   harm(client);
   const { log } = client.home;
   await eventually(() => existsSync(log) && readFileSync(log, 'utf8')).toMatch(/restored/);

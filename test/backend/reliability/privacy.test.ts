@@ -62,7 +62,7 @@ async function expectRefusal(instance: Instance, cause: string) {
 
 withOther('another user can neither connect nor read a history', async ({ client, instance }) => {
   const pane = await printed(client, 'seq 100');
-  await untilStored(instance, pane, 'END');
+  await untilStored(instance, pane, 'END\r');
   chmodSync(instance.scratch, 0o755);
   writeFileSync(join(instance.scratch, 'public'), '', { mode: 0o644 });
   expect(asOther(READ, join(instance.scratch, 'public'))).toBe('read');

@@ -66,7 +66,10 @@ export function directoryOf(instance: Instance, pane: Pane) {
   return join(instance.home, 'panes', pane.id);
 }
 
-/** The copy of the screen is the last of a terminal's files, and the description follows it. */
+/**
+ * The copy of the screen is the last of a terminal's files, and the description follows it. That copy
+ * also holds the pane's command line, so give a text that is only in its output, such as `END\r`.
+ */
 export async function untilStored(instance: Instance, pane: Pane, text: string) {
   const directory = directoryOf(instance, pane);
   await eventually(() => readFileSync(join(directory, 'screen.copy'), 'utf8').includes(text)).toBe(
