@@ -94,7 +94,8 @@ async function remove(id: string) {
 async function observe() {
   const layout = await window.layout();
   const active = await paneOfActiveTerminal();
-  const screens = await window.screens.locator('.xterm-rows').allTextContents();
+  const rows = window.screens.locator('.xterm-rows:not(.terminal-sticky-scroll *)');
+  const screens = await rows.allTextContents();
   const onScreen = screens.map((text) => shown.find((id) => text.includes(id)));
   const terminals = (await window.terminals()).sort();
   // The editor can only make a terminal the active one by showing it.
@@ -375,9 +376,9 @@ const MOVES: Record<string, Move> = {
     weight: 1,
     async run(id) {
       await focus(id);
+      const before = await settled();
       await window.run('sleep 600');
       await expect.poll(() => editor.pane(id)).toMatchObject({ foreground: 'sleep', busy: true });
-      const before = await settled();
       const { pid } = await editor.pane(id);
       process.kill(await editor.backend(async (client) => client.backend.pid), 'SIGTERM');
       await window.waitFor(new RegExp(`sleep 600\\n[^]*^is ${id}\\n\\$$`, 'm'));
@@ -388,11 +389,7 @@ const MOVES: Record<string, Move> = {
         .poll(() => window.notifications())
         .toEqual([expect.stringMatching(/interrupted/)]);
       for (const each of [window, other]) await each?.command('notifications.clearAll');
-      const asShell = (value: unknown) => JSON.stringify(value).replaceAll('sleep', 'bash');
-      expect(await settled()).toEqual({
-        ...JSON.parse(asShell(before)),
-        terminals: expect.anything(),
-      });
+      expect(await settled()).toEqual(before);
     },
   },
   task: {
