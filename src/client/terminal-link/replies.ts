@@ -52,7 +52,7 @@ export function abilityQueries({ version, cell }: Appearance, isFirstRound: bool
 
 /**
  * What a terminal says by itself. The backend keeps programs' queries from clients, so an answer
- * here is always to the client's own question.
+ * here is to the client's own question, or else to a program's image.
  */
 const REPLY = new RegExp(
   [

@@ -191,7 +191,7 @@ export class TerminalLink {
         case 'image':
           // For a terminal that is known to show images, the backend has answered. The add-on of
           // editor 1.114 says OK too, though it is told not to answer (KittyGraphicsHandler.ts).
-          if (!this.appearance.abilities?.kittyGraphics) input += piece.text;
+          if (this.replays === 0 && !this.appearance.abilities?.kittyGraphics) input += piece.text;
           break;
         case 'answer':
           this.appearance = withAnswer(this.appearance, piece.fields);

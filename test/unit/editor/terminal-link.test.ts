@@ -121,8 +121,12 @@ test('an answer that makes no sense is left out', async () => {
 });
 
 test("a terminal's answer to a program's image is input only if the backend gives none", () => {
-  const { seen, say } = scripted();
+  const { link, seen, say } = scripted();
   const answer = '\x1b_Gi=34;OK\x1b\\';
+  void link.show({ type: 'snapshot', size: SIZE });
+  void link.show({ type: 'live' });
+  say(`${answer}${ANSWER}`);
+  expect(seen.input).toBe('');
   say(answer);
   say('\x1b[?12;2$y\x1b_Gi=2147483011;OK\x1b\\');
   say(`a${answer}b`);
