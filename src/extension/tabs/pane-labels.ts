@@ -37,10 +37,10 @@ export class PaneLabels {
     return printable(name ?? (isUseful ? title : running));
   }
 
-  private noteTitle({ id, title, busy, foreground, program }: PaneInfo): void {
+  private noteTitle({ id, title, busy, phase, foreground, program }: PaneInfo): void {
     const known = this.titles.get(id);
     if (known?.title === title && known.job !== undefined) return;
-    const isUnseen = foreground === shellName(program);
+    const isUnseen = phase === 'command' && foreground === shellName(program);
     this.titles.set(id, { title, job: !busy ? null : isUnseen ? undefined : foreground });
   }
 }
