@@ -189,7 +189,7 @@ export class Editor {
           (line) => `${line} (${basename(dirname(dirname(name)))})`,
         ),
       );
-    return lines.sort().slice(-20).join('\n');
+    return lines.sort().slice(-40).join('\n');
   }
 
   install(vsix: string): void {

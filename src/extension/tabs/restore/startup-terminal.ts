@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { processTable } from '../../../host/processes/table';
 import { DisposableStore, until } from '../../disposables';
-import { logError } from '../../notices';
+import { log, logError } from '../../notices';
 import { isDefaultProfile, terminalSettings } from '../../settings';
 import { startingDirectory } from '../../shell/directory';
 import type { Arranger } from '../layout/arranger';
@@ -58,10 +58,15 @@ export class StartupTerminal extends DisposableStore {
     // another, so when that one has ended, any that the editor wanted at start-up has been asked for.
     const discovery = hasPanes && this.services.launcher.environment.discover();
     const hasTabs = tracker.layout.panel.length > 0;
-    // A built-in terminal that has come covers the restored tabs, so that the panel seems to be closed.
+    // The panel can seem closed while one of a split is not drawn yet, or a built-in terminal covers it.
+    const isOpen = async (): Promise<boolean> =>
+      (await executor.isPanelOpen()) ||
+      tracker.layout.panel.flat().some((tab) => tab.isDrawn) ||
+      this.candidates().length > 0;
     this.isExpected =
       terminalSettings().get('hideOnStartup', 'never') === 'never' &&
-      (hasTabs ? (await executor.isPanelOpen()) || this.candidates().length > 0 : awaitsTasks);
+      (hasTabs ? await isOpen() : awaitsTasks);
+    if (this.isExpected) log.info('The editor may ask for a terminal for its empty panel.');
     void Promise.resolve(this.isExpected && discovery).then(() => this.period.abort());
     void this.replaceBuiltIn()
       .catch(logError)
