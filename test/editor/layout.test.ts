@@ -340,12 +340,26 @@ test("clicking a marked pane's tab clears its mark", async () => {
 
 test('the first tab that is moved after a reload keeps the focus', async () => {
   for (const name of ['one', 'two', 'three']) await open(name);
+  // The reports that the move provokes are input, though nobody has typed.
+  await window.ask(String.raw`bind '"\e[I":""'; bind '"\e[O":""'; printf '\e[?1004h'`);
   await blur('three', () => openFile('a.txt', 1));
   await reloadAndCompare();
   await window.command('workbench.action.terminal.moveToEditor');
   await layout().toMatchObject({ editors: [['a.txt', 'three*']], focus: 'editor' });
   expect(await window.ask('echo $$')).toBe(String((await editor.pane('three')).pid));
   expect(await window.layout()).toMatchObject({ focus: 'editor' });
+});
+
+test('the first keys in a tab after a reload stay there, though another terminal has opened', async () => {
+  for (const name of ['one', 'two']) await open(name);
+  await blur('two', () => openFile('a.txt', 1));
+  await reloadAndCompare();
+  await window.api(({ window }) => void window.createTerminal('other'));
+  await layout().toMatchObject({ panel: [['one'], ['two'], ['other']] });
+  await window.show('two');
+  for (const word of ['first', 'second'])
+    expect(await window.ask(`echo ${word} $$`)).toBe(`${word} ${(await editor.pane('two')).pid}`);
+  await window.api(({ window }) => window.terminals.at(-1)!.dispose());
 });
 
 test('closed panes are reopened, the newest first, in their places and with their history', async () => {

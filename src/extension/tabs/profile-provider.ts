@@ -52,13 +52,24 @@ export class ProfileProvider extends DisposableStore implements vscode.TerminalP
    */
   private untilRefusalIsHarmless(): Promise<void> {
     const { tracker } = this.arranger;
+    const { tabs } = this.services;
     return new Promise((resolve) => {
       const check = (typedIn?: Tab): void => {
+        // A terminal that was made hidden may have been shown since, and would then take the next keys.
+        const mayBeLast = (terminal: vscode.Terminal): boolean =>
+          !tabs.forTerminal(terminal) &&
+          !tracker.isInEditorArea(terminal) &&
+          (typedIn !== undefined || !isMadeHidden(terminal));
         if (tracker.layout.panel.flat().at(-1) !== typedIn) return;
+        if (vscode.window.terminals.some(mayBeLast)) return;
         for (const listener of listeners) listener.dispose();
         resolve();
       };
-      const listeners = [tracker.onDidChange(() => check()), this.services.tabs.onDidType(check)];
+      const listeners = [
+        tabs.onDidType(check),
+        tracker.onDidChange(() => check()),
+        vscode.window.onDidCloseTerminal(() => check()),
+      ];
       check();
     });
   }
@@ -110,7 +121,7 @@ export class ProfileProvider extends DisposableStore implements vscode.TerminalP
     const { services } = this;
     const { tracker } = this.arranger;
     const [last, beforeLast] = vscode.window.terminals
-      .filter(({ creationOptions }) => 'pty' in creationOptions || !creationOptions.hideFromUser)
+      .filter((terminal) => !isMadeHidden(terminal))
       .reverse();
     const isParentLast = tracker.layout.panel.flat().at(-2) === parent;
     if (isParentLast && last === tab.terminal && beforeLast === parent.terminal) {
@@ -123,6 +134,10 @@ export class ProfileProvider extends DisposableStore implements vscode.TerminalP
     this.arranger.open(next, parent).catch(logError);
     throw new Error('The terminal was opened again in the right place.');
   }
+}
+
+function isMadeHidden({ creationOptions }: vscode.Terminal): boolean {
+  return !('pty' in creationOptions) && creationOptions.hideFromUser === true;
 }
 
 /** The editor shows an error for any other way of refusing. */

@@ -61,7 +61,7 @@ export class TabSet extends DisposableStore implements Iterable<Tab> {
 
   /** Fires when a tab has come or gone, has got its terminal, or its link has changed. */
   readonly onDidChange = this.changed.event;
-  /** Fires when a tab that has the focus gets input. */
+  /** Fires when a tab that has the focus is typed in. */
   readonly onDidType = this.typed.event;
   readonly onDidRemove = this.removed.event;
 

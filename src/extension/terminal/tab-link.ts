@@ -15,6 +15,8 @@ import {
   nextState,
 } from './transitions';
 
+const FOCUS_REPORTS = /^(\x1b\[[IO])+$/;
+
 interface Dimensions {
   columns: number;
   rows: number;
@@ -50,6 +52,7 @@ export class TabLink {
   readonly onDidChangeName = this.named.event;
   /** Fires when the state, the pane's id or anything about the screen may have changed. */
   readonly onDidChange = this.changed.event;
+  /** Fires for input, except the reports of the focus that a program has asked for. */
   readonly onDidType = this.typed.event;
   state: TabState = { kind: 'opening' };
   /** There from `open` to `close`. */
@@ -152,7 +155,7 @@ export class TabLink {
     } else {
       this.pending.add(input);
     }
-    this.typed.fire();
+    if (!FOCUS_REPORTS.test(input.toString('latin1'))) this.typed.fire();
   }
 
   /** The pane's id once the terminal has opened and any start has ended, or undefined if there is no pane. */
