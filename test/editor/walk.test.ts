@@ -94,8 +94,7 @@ async function remove(id: string) {
 async function observe() {
   const layout = await window.layout();
   const active = await paneOfActiveTerminal();
-  const rows = window.screens.locator('.xterm-rows:not(.terminal-sticky-scroll *)');
-  const screens = await rows.allTextContents();
+  const screens = await window.screens.locator('.xterm-rows').allTextContents();
   const onScreen = screens.map((text) => shown.find((id) => text.includes(id)));
   const terminals = (await window.terminals()).sort();
   // The editor can only make a terminal the active one by showing it.
@@ -269,7 +268,7 @@ const MOVES: Record<string, Move> = {
     async run(id) {
       const area = await focus(id);
       const { editors } = await window.layout();
-      const inPanel = await window.page.locator('.part.panel .xterm:visible').count();
+      const inPanel = await window.screens.and(window.page.locator('.part.panel *')).count();
       if ((area === 'panel' ? inPanel : editors.length) < MOST_SPLITS)
         await add('workbench.action.terminal.split');
     },

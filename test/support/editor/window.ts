@@ -177,7 +177,9 @@ export class EditorWindow {
 
   /** Every terminal that is on screen. */
   get screens(): Locator {
-    return this.page.locator('.terminal-wrapper.active .xterm:visible');
+    return this.page.locator(
+      '.terminal-wrapper.active .xterm:visible:not(.terminal-sticky-scroll *)',
+    );
   }
 
   /** The grid of cells of the terminal that has the focus. */
