@@ -330,11 +330,7 @@ const MOVES: Record<string, Move> = {
       const panel = await panelOf(id);
       await window.leaveForAnotherApplication();
       [window, other] = [other ?? (await editor.open()), window];
-      // The editor asks the document again after whichever of these is a change to it.
-      await window.page.evaluate(
-        "delete document.hasFocus; for (const type of ['focus', 'blur']) dispatchEvent(new Event(type))",
-      );
-      await expect.poll(() => window.api((vscode) => vscode.window.state.focused)).toBe(true);
+      await window.setFocused(true);
       await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
       expect(await panelOf(id)).toEqual(panel);
     },

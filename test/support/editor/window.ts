@@ -42,9 +42,18 @@ export class EditorWindow {
   }
 
   /** The editor stores its open files when it loses the focus, and otherwise only every five seconds. */
-  async leaveForAnotherApplication(): Promise<void> {
-    await this.page.evaluate("document.hasFocus = () => false; dispatchEvent(new Event('blur'))");
-    await eventually(async () => assert.ok(await this.api(({ window }) => !window.state.focused)));
+  leaveForAnotherApplication(): Promise<void> {
+    return this.setFocused(false);
+  }
+
+  /** The editor asks the document at every change of visibility. It passes over some focus events. */
+  async setFocused(focused: boolean): Promise<void> {
+    await this.page.evaluate(
+      `document.hasFocus = () => ${focused}; document.dispatchEvent(new Event('visibilitychange'))`,
+    );
+    await eventually(async () =>
+      assert.equal(await this.api(({ window }) => window.state.focused), focused),
+    );
   }
 
   /** Closes the window in an orderly way. */
