@@ -181,6 +181,17 @@ test('a closed panel stays closed, and opens on the terminal that was in front',
   expect(await window.ask('echo $$')).toBe(String(pid));
 });
 
+test('a closed panel opens on the split that is asked for, though the other was in front', async () => {
+  await open('left');
+  await split('right', () => window.command('everpane.split', 'left'));
+  await window.show('left');
+  await blur('left', () => window.command('workbench.action.closePanel'));
+  await window.reload();
+  await window.show('right');
+  expect(await window.ask('echo $$')).toBe(String((await editor.pane('right')).pid));
+  expect(await window.layout()).toMatchObject({ panelFront: 'right', focus: 'panel' });
+});
+
 test('with the panel closed, the key for a new terminal gives one as soon as the editor takes it', async () => {
   await open('first');
   await open('second');

@@ -61,7 +61,7 @@ export class LayoutTracker extends DisposableStore {
     return this.tabs.forTerminal(this.matcher.terminalOf(editorTab));
   }
 
-  /** Records a tab as the panel's active one, while the editor cannot be told so yet. */
+  /** Records a tab as the panel's active one, where no event of the editor says so. */
   assumeInFront(tab: Tab): void {
     const { active } = this.layout;
     this.recent.unshift(tab);

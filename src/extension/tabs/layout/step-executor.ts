@@ -207,6 +207,8 @@ export class StepExecutor extends DisposableStore {
     // Each split becomes its group's active terminal as it opens.
     const group = groupOf(this.tracker.layout, tab);
     if (group.length > 1) await this.opener.untilOpen(group);
+    // One that stands in for another is the editor's active terminal already, so no event will follow.
+    if (group.length > 0 && tabs.active === tab) this.tracker.assumeInFront(tab);
     // A new tab in the editor area becomes the active terminal even while the panel's has the focus.
     // Only gaining the focus undoes that (terminalService.ts, `_evaluateActiveInstance`).
     if (focus && tab.hasFocus && tabs.active !== tab)
