@@ -61,6 +61,9 @@ let typedInFileAt = 0;
 const paneOfActiveTerminal = () =>
   window.api((vscode) => vscode.window.activeTerminal?.creationOptions.pty?.paneId);
 
+/** Key by key: xterm ignores inserted text once it has lost the focus between a key's press and release. */
+const enter = (line: string) => window.page.keyboard.type(`${line}\n`);
+
 async function focus(id: string) {
   await window.command('everpane.attach', id);
   await expect.poll(paneOfActiveTerminal).toBe(id);
@@ -135,7 +138,7 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   expect(await window.notifications()).toEqual([]);
   if (!after.focus) return;
   const word = `w${++names}`;
-  await window.run(`: ${word}`);
+  await enter(`: ${word}`);
   await expect.poll(() => editor.cli('read', after.active)).toContain(`: ${word}\n`);
 }
 
@@ -148,7 +151,7 @@ async function kill(id: string) {
 
 /** Closes a tab of the editor area under a job, which only detaches it and offers to reopen it. */
 async function closeBusy(id: string) {
-  await window.run('sleep 600');
+  await enter('sleep 600');
   await expect.poll(() => editor.pane(id)).toMatchObject({ foreground: 'sleep', busy: true });
   await window.command('workbench.action.terminal.killViewOrEditor');
   await remove(id);
@@ -239,7 +242,7 @@ async function scrollUp(id: string) {
   await expect.poll(async () => (await window.terminals()).length).toBe(shown.length);
   await settled();
   expect(await window.xterm((xterm) => xterm.buffer.active.viewportY)).toBe(20);
-  await window.run('clear');
+  await enter('clear');
   await window.waitFor(new RegExp(`^is ${id}\\n\\$$`));
 }
 
@@ -347,7 +350,7 @@ const MOVES: Record<string, Move> = {
         ...(area === 'panel' ? ['paste'] : []),
       ]);
       if (act === 'new' && random() < 0.5) await window.command('workbench.action.closePanel');
-      if (act === 'scroll') await window.run('seq 100');
+      if (act === 'scroll') await enter('seq 100');
       if (act === 'scroll') await window.waitFor(/^100\nis /m);
       await window.reload();
       if (act === 'new') await add('workbench.action.terminal.new');
@@ -372,7 +375,7 @@ const MOVES: Record<string, Move> = {
     async run(id) {
       await focus(id);
       const before = await settled();
-      await window.run('sleep 600');
+      await enter('sleep 600');
       await expect.poll(() => editor.pane(id)).toMatchObject({ foreground: 'sleep', busy: true });
       const { pid } = await editor.pane(id);
       process.kill(await editor.backend(async (client) => client.backend.pid), 'SIGTERM');
