@@ -83,6 +83,23 @@ test('a split or a move in one window is shown by both, and typing in the other 
     await expect.poll(() => window.terminals()).toEqual(['shared']);
 });
 
+test('a window that nobody is in stores nothing while the other is away', async () => {
+  await second.setFocused(false);
+  await open(first, 'behind');
+  await expect.poll(() => second.terminals()).toEqual(['shared', 'behind']);
+  await first.show('shared');
+  await first.page.goto('about:blank');
+  await expect.poll(() => editor.panes()).toMatchObject([{ clients: 1 }, { clients: 1 }]);
+  await second.api(({ window }) => window.terminals.find(({ name }) => name === 'behind')!.show());
+  await expect.poll(() => second.layout()).toMatchObject({ panelFront: 'behind' });
+  await first.load();
+  await expect.poll(() => first.terminals()).toEqual(['shared', 'behind']);
+  await expect.poll(() => first.layout()).toMatchObject({ panelFront: 'shared', focus: 'panel' });
+  await second.setFocused(true);
+  await first.command('everpane.closePane', 'behind');
+  await expect.poll(() => second.terminals()).toEqual(['shared']);
+});
+
 describe('different workspaces', () => {
   test('a folder of the same name has its own panes, and can attach to the others', async () => {
     await second.load(editor.path('other/project'));

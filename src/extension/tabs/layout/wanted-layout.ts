@@ -26,6 +26,8 @@ import {
 export class WantedLayout extends DisposableStore {
   /** Of the newest stored layout that `layout` has taken in. Undefined until `restore`. */
   private revision: number | undefined;
+  /** Another window stored that layout. */
+  private isFollowing = false;
   /** Tabs that were closed here, whose panes have not been closed or detached yet. */
   private readonly leaving = new Set<string>();
   /** Tabs that had no pane yet when the layout was stored. */
@@ -81,7 +83,7 @@ export class WantedLayout extends DisposableStore {
     const panes = this.panes();
     const stored = newestLayout(panes, workspace);
     const isNewer = stored !== undefined && stored.revision > (this.revision ?? Infinity);
-    if (isNewer) this.revision = stored.revision;
+    if (isNewer) [this.revision, this.isFollowing] = [stored.revision, true];
     this.accept(isNewer ? withArrangementOf(this.layout, stored) : this.layout, panes);
   }
 
@@ -107,9 +109,11 @@ export class WantedLayout extends DisposableStore {
     const panes = this.panes();
     if (!this.isChanged && !this.unstored.some((key) => panes.has(key))) return;
     this.isChanged = false;
-    // What changes in a window that nobody is in follows from what was done in another.
-    const isShared = [...panes.values()].some(({ clients }) => clients > 1);
+    // What changes in a window that nobody is in follows from what was done in another, which may be
+    // reloading and so have no attachments.
+    const isShared = this.isFollowing || [...panes.values()].some(({ clients }) => clients > 1);
     if (isShared && !isAsked && !vscode.window.state.focused) return;
+    this.isFollowing = false;
     this.layout = filterLayout(this.layout, (key) => panes.has(key) || !!tabs.forKey(key));
     this.unstored = tabsOf(this.layout).filter((key) => !panes.has(key));
     this.revision = Math.max(this.revision + 1, Date.now());
