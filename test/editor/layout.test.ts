@@ -373,6 +373,16 @@ test('the first keys in a tab after a reload stay there, though another terminal
   await window.api(({ window }) => window.terminals.at(-1)!.dispose());
 });
 
+test('a tab of the editor area gets back the focus that it kept when the panel showed another', async () => {
+  for (const name of ['below', 'above']) await open(name);
+  await window.command('workbench.action.terminal.moveToEditor');
+  await layout().toMatchObject({ focus: 'editor' });
+  await window.api(({ window }) => window.terminals[0]!.show(true));
+  await expect.poll(() => window.api(({ window }) => window.activeTerminal?.name)).toBe('below');
+  await reloadAndCompare();
+  expect(await window.ask('echo $$')).toBe(String((await editor.pane('above')).pid));
+});
+
 test('closed panes are reopened, the newest first, in their places and with their history', async () => {
   await open('left');
   await split('right', () => window.command('everpane.split', 'left'));

@@ -123,6 +123,9 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   await leave();
   // One that was hidden cannot be made the active one again, so any other may be.
   const expected = before.active === 'hidden' ? { ...before, active: expect.any(String) } : before;
+  // A task can be the active terminal while another has the focus. Giving that back makes it active.
+  const focused = before.focus && (await window.text()).match(/(?<=^is )\w+$/gm)?.at(-1);
+  const ignored = focused && !before.active ? { active: undefined } : {};
   // The editor stores one list of open files for all windows on a folder, and may restore the other's.
   const filesIn = ({ editors }) =>
     JSON.stringify(editors.map((tabs) => tabs.join().match(/\w\.txt\*?/g)));
@@ -130,7 +133,7 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   const check = (now: typeof before) =>
     hadOther && filesIn(now) !== filesIn(before)
       ? expect(now).toMatchObject({ panel, panelFront, terminals })
-      : expect(now).toEqual(expected);
+      : expect({ ...now, ...ignored }).toEqual(expected);
   await eventually(async () => check(await observe()));
   const after = await settled();
   check(after);
@@ -139,7 +142,7 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   if (!after.focus) return;
   const word = `w${++names}`;
   await enter(`: ${word}`);
-  await expect.poll(() => editor.cli('read', after.active)).toContain(`: ${word}\n`);
+  await expect.poll(() => editor.cli('read', after.active ?? focused)).toContain(`: ${word}\n`);
 }
 
 async function kill(id: string) {

@@ -293,7 +293,7 @@ export class Arranger extends DisposableStore {
     const layout = withRoomForMissing(filterLayout(wanted.layout, isKept), this.shownSlots);
     // The focus may have left a terminal a moment ago, and must not be brought back.
     if (!reveal && tracker.layout.focused && vscode.window.state.focused)
-      layout.focused &&= tabs.active?.hasFocus ?? false;
+      layout.focused &&= [...tabs].some((tab) => tab.hasFocus);
     // The tab that the person has turned to outranks what an unfinished column was to show.
     const { active, focused } = layout;
     return active && (reveal || focused) ? withActive(layout, active, focused) : layout;

@@ -121,9 +121,22 @@ export class LayoutTracker extends DisposableStore {
   }
 
   private readFocus(): void {
-    const { active, focused } = this.layout;
+    const active = this.focusedTab() ?? this.layout.active;
+    const isKnown = this.layout.focused && active === this.layout.active;
     if (active?.hasFocus) this.blur.cancel();
-    if (active?.hasFocus && !focused) this.set({ ...this.layout, focused: true });
-    else if (!active?.hasFocus && focused) this.blur.schedule();
+    if (active?.hasFocus && !isKnown) this.set({ ...this.layout, active, focused: true });
+    else if (!active?.hasFocus && isKnown) this.blur.schedule();
+  }
+
+  /**
+   * A terminal that is revealed in the panel, as a task's is, becomes the editor's active one while a
+   * tab of the editor area keeps the focus. No event follows when the focus then moves between the two.
+   */
+  private focusedTab(): Tab | undefined {
+    const { active, editors } = this.layout;
+    if (this.isInEditorArea(vscode.window.activeTerminal)) return undefined;
+    if (this.tabs.active?.hasFocus)
+      return this.isInEditorArea(active?.terminal) ? this.tabs.active : undefined;
+    return editors.find(({ tab }) => tab.hasFocus)?.tab;
   }
 }
