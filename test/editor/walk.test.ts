@@ -124,8 +124,7 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   // One that was hidden cannot be made the active one again, so any other may be.
   const expected = before.active === 'hidden' ? { ...before, active: expect.any(String) } : before;
   // A task can be the active terminal while another has the focus. Giving that back makes it active.
-  const focused = before.focus && (await window.text()).match(/(?<=^is )\w+$/gm)?.at(-1);
-  const ignored = focused && !before.active ? { active: undefined } : {};
+  const ignored = before.focus && !before.active ? { active: undefined } : {};
   // The editor stores one list of open files for all windows on a folder, and may restore the other's.
   const filesIn = ({ editors }) =>
     JSON.stringify(editors.map((tabs) => tabs.join().match(/\w\.txt\*?/g)));
@@ -142,7 +141,8 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   if (!after.focus) return;
   const word = `w${++names}`;
   await enter(`: ${word}`);
-  await expect.poll(() => editor.cli('read', after.active ?? focused)).toContain(`: ${word}\n`);
+  const focused = after.active ?? (await window.text()).match(/(?<=^is )\w+$/gm)!.at(-1);
+  await expect.poll(() => editor.cli('read', focused)).toContain(`: ${word}\n`);
 }
 
 async function kill(id: string) {
