@@ -158,7 +158,7 @@ function planActive(wanted: Layout, shown: Layout | undefined, reveal: boolean):
   if (front && front !== shown?.front && !opensPanel)
     steps.push({ type: 'showInPanel', tab: front });
   const isAsWanted =
-    active === shown?.active && front === shown?.front && (!focused || shown?.focused);
+    active === shown?.active && (!front || front === shown?.front) && (!focused || shown?.focused);
   // Activating a terminal shows it, so one that a file covers cannot be made the active one.
   if (active && (opensPanel || slotOf(wanted, active)?.front) && (reveal || !isAsWanted))
     steps.push({ type: 'activate', tab: active, focus: focused });
