@@ -448,6 +448,15 @@ test('the focused terminal is made the active one again after another has been c
   ]);
 });
 
+test("the focus is not given again while the panel's front terminal has yet to come", () => {
+  const editors = [{ tab: 'b', column: 1, index: 0, front: true }];
+  const wanted = { ...inPanel(['a']), editors, active: 'b', focused: true };
+  const shown = { ...wanted, front: 'a' };
+  const editor = new ModelEditor([{ tabs: [], front: undefined }]).arrange(shown);
+  expect(editor.layout).toEqual(shown);
+  expect(editor.plan(wanted)).toEqual([]);
+});
+
 test('a tab that returns to the editor area moves over those that have closed its gap', () => {
   const slots = (...tabs: [string, number][]) => ({
     ...emptyLayout(),
