@@ -374,7 +374,7 @@ test('the first keys in a tab after a reload stay there, though another terminal
 });
 
 test('a tab of the editor area gets back the focus that it kept when the panel showed another', async () => {
-  for (const name of ['below', 'above']) await open(name);
+  for (const name of ['below', 'covered', 'above']) await open(name);
   await window.command('workbench.action.terminal.moveToEditor');
   await layout().toMatchObject({ focus: 'editor' });
   await window.api(({ window }) => window.terminals[0]!.show(true));
