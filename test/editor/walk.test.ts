@@ -120,11 +120,16 @@ async function leaveAndReturn(leave: () => Promise<unknown>) {
   const pids = async () => (await editor.panes()).map(({ id, pid }) => [id, pid]);
   const shells = await pids();
   const hadOther = other !== undefined;
+  const hadFocus = await window.page.evaluate(() => document.activeElement !== document.body);
   await leave();
   // One that was hidden cannot be made the active one again, so any other may be.
   const expected = before.active === 'hidden' ? { ...before, active: expect.any(String) } : before;
-  // A task can be the active terminal while another has the focus. Giving that back makes it active.
-  const ignored = before.focus && !before.active ? { active: undefined } : {};
+  const ignored = !before.active && {
+    // A task can be the active terminal while another has the focus. Giving that back makes it active.
+    ...(before.focus && { active: undefined }),
+    // A task that covers the focused terminal leaves the focus nowhere, so there is none to give back.
+    ...(!hadFocus && { active: undefined, focus: undefined }),
+  };
   // The editor stores one list of open files for all windows on a folder, and may restore the other's.
   const filesIn = ({ editors }) =>
     JSON.stringify(editors.map((tabs) => tabs.join().match(/\w\.txt\*?/g)));
@@ -429,6 +434,7 @@ const MOVES: Record<string, Move> = {
 /** After a failure, so that one long walk can find several. */
 async function startOver() {
   await editor.closePanes();
+  await window.api(({ window }) => window.terminals.forEach((terminal) => terminal.dispose()));
   shown.length = detached.length = 0;
   await window.command('workbench.action.files.saveAll');
   await window.command('workbench.action.closeAllGroups');
