@@ -35,10 +35,13 @@ test('a first start on a slow runtime, in an editor that lacks APIs, blocks nobo
   }`;
   editor.write({ [bundle]: installed[bundle]!.replace(/^#!.*/, fork) });
   await expect.poll(() => editor.panes()).toEqual([]);
+  // A window that has just opened may still be writing to the state directory.
+  await editor.killServer();
   await editor.cli('shutdown');
-  rmSync(editor.path('state'), { recursive: true, force: true, maxRetries: 5 });
+  rmSync(editor.path('state'), { recursive: true });
 
-  await window.reload();
+  await editor.startServer();
+  await window.load();
   const opened = window.command('everpane.newTerminal');
   await expect
     .poll(() => window.notifications())
