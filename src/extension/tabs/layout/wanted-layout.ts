@@ -83,7 +83,10 @@ export class WantedLayout extends DisposableStore {
     const panes = this.panes();
     const stored = newestLayout(panes, workspace);
     const isNewer = stored !== undefined && stored.revision > (this.revision ?? Infinity);
-    if (isNewer) [this.revision, this.isFollowing] = [stored.revision, true];
+    if (isNewer) {
+      this.revision = stored.revision;
+      this.isFollowing = true;
+    }
     this.accept(isNewer ? withArrangementOf(this.layout, stored) : this.layout, panes);
   }
 
